@@ -2,8 +2,10 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadgroup
+UNIT_TESTS := -m 'not workflow and not slow'
 
-.PHONY: demo reproduce test bench pretrained
+.PHONY: demo reproduce lint check test test-lowest bench pretrained
 
 demo: .venv/.base
 	$(BIN)/snakemake --cores $(CORES) --quiet rules host --configfile config/toy.yaml
@@ -13,12 +15,28 @@ demo: .venv/.base
 reproduce: .venv/.base
 	$(BIN)/snakemake --cores $(CORES)
 
-test: .venv/.dev
+lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/python .ci/lint_workflow.py
 	$(BIN)/mypy
-	$(BIN)/pytest
+
+# One BLAS thread each, or the test processes fight over the cores.
+check test test-lowest: export OPENBLAS_NUM_THREADS = 1
+
+check: lint
+	$(BIN)/pytest $(PARALLEL) $(UNIT_TESTS)
+
+test: lint
+	$(BIN)/pytest $(PARALLEL)
+
+# The unit tests on the lowest versions that pyproject.toml allows, which pip cannot choose.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv/lowest
+	.venv/lowest/bin/pip install --quiet --disable-pip-version-check uv
+	.venv/lowest/bin/uv pip install --python .venv/lowest --resolution lowest-direct --editable '.[test]'
+	.venv/lowest/bin/pytest $(PARALLEL) $(UNIT_TESTS)
 
 bench: .venv/.bench
 	$(BIN)/snakemake results/corel5k/work/split.npz crm15 csml_unlearned --cores $(CORES) --configfile config/corel5k.yaml

@@ -19,10 +19,10 @@ include: "rules/studies.smk"
 rule all:
     default_target: True
     input:
-        "results/report.html",
+        final_outputs,
 
 
 # The same outputs from the two papers' own methods and their controls alone.
 rule papers:
     input:
-        "results/report.html",
+        final_outputs,

@@ -14,19 +14,25 @@ sources:
     members_digest: 35fbbbd194071904818b19096f871dfe8fdbe12af48b32e41f836353816e5e0e
   corel5k_inria: &inria
     file: corel5k.20091111.tar.bz2
-    urls: ["http://lear.inrialpes.fr/people/guillaumin/data/iccv09/corel5k.20091111.tar.bz2"]
+    urls:
+      - https://lear.inrialpes.fr/people/guillaumin/data/iccv09/corel5k.20091111.tar.bz2
+      - http://lear.inrialpes.fr/people/guillaumin/data/iccv09/corel5k.20091111.tar.bz2
     size: about 0.7 GB unpacked
     terms: no licence known to us; use for research, and cite Guillaumin et al. 2009.
     members: ["*_dictionary.txt", "*_list.txt", "*.hvecs", "*.hvecs32", "*.fvec"]
   iaprtc12_inria:
     <<: *inria
     file: iaprtc12.20091111.tar.bz2
-    urls: ["http://lear.inrialpes.fr/people/guillaumin/data/iccv09/iaprtc12.20091111.tar.bz2"]
+    urls:
+      - https://lear.inrialpes.fr/people/guillaumin/data/iccv09/iaprtc12.20091111.tar.bz2
+      - http://lear.inrialpes.fr/people/guillaumin/data/iccv09/iaprtc12.20091111.tar.bz2
     size: about 2.6 GB unpacked
   espgame_inria:
     <<: *inria
     file: espgame.20091111.tar.bz2
-    urls: ["http://lear.inrialpes.fr/people/guillaumin/data/iccv09/espgame.20091111.tar.bz2"]
+    urls:
+      - https://lear.inrialpes.fr/people/guillaumin/data/iccv09/espgame.20091111.tar.bz2
+      - http://lear.inrialpes.fr/people/guillaumin/data/iccv09/espgame.20091111.tar.bz2
     size: about 2.7 GB unpacked
   iaprtc12_images:
     file: iaprtc12.tgz

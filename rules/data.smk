@@ -11,7 +11,9 @@ rule download_source:
     resources:
         mem_mb=300,
     params:
-        settings=lambda w: sources.download(w.file) | config["downloads"],
+        digest=lambda w: sources.download(w.file)["sha256"],
+        # Snakemake does not track a param whose function takes `output`, so a new mirror or timeout reruns nothing.
+        settings=lambda w, output: sources.download(w.file) | config["downloads"],
     script:
         "../scripts/download_source.py"
 
@@ -34,7 +36,7 @@ rule generate_toy:
 
 rule unpack_source:
     input:
-        archive=lambda w: sources.archive(w.dataset, w.source),
+        archive=lambda w: [] if sources.local_archive(w.dataset, w.source) else sources.archive(w.dataset, w.source),
         code=code("unpack_source"),
     output:
         folder=directory("resources/{dataset}/{source}"),
@@ -46,7 +48,12 @@ rule unpack_source:
     resources:
         mem_mb=500,
     params:
-        settings=lambda w: {"members": config["sources"][w.source]["members"]},
+        settings=lambda w: {
+            # A user's path is no input, as Snakemake would read its braces as wildcards.
+            "archive": sources.archive(w.dataset, w.source),
+            "fingerprint": sources.archive_fingerprint(w.dataset, w.source),
+            "members": config["sources"][w.source]["members"],
+        },
     script:
         "../scripts/unpack_source.py"
 
@@ -66,7 +73,7 @@ rule verify_source:
         settings=lambda w: {
             "source": w.source,
             "folder": sources.folder(w.dataset, w.source),
-            "fingerprint": sources.fingerprint(w.dataset),
+            "fingerprint": sources.members_fingerprint(w.dataset, w.source),
             "members": config["sources"][w.source]["members"],
             "digest": config["sources"][w.source].get("members_digest"),
         },
@@ -82,6 +89,7 @@ rule read_collection:
         collection="results/{dataset}/work/collection.npz",
         images="results/{dataset}/work/images.npz",
         features="results/{dataset}/work/ready_features.npz",
+        left_out="results/{dataset}/work/left_out.json",
     log:
         "results/{dataset}/logs/read_collection.log",
     benchmark:

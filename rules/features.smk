@@ -1,14 +1,6 @@
 # From pixels to features, one family and one shard of images a job.
 
 
-def shard_of(wildcards):
-    return {"shard": int(wildcards.shard), "shards": plan.shard_count(wildcards.dataset)}
-
-
-def family_code(script):
-    return lambda w: code(script, f"tagmetric.features.{extractor(config, w.family)['module']}")
-
-
 rule find_keypoints:
     input:
         images=rules.read_collection.output.images,

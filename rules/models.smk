@@ -4,27 +4,6 @@ WORDS_ONLY = [name for name in config["models"] if plan.method(name).protocols =
 BACKBONES = rf"(\+({one_of(config['backbones'])}))*"
 
 
-def earlier_models(wildcards):
-    earlier = plan.method(wildcards.method).pairs_from
-    return [
-        f"results/{wildcards.dataset}{wildcards.seed}/models/{earlier}.{one}.json"
-        for one in ("single", "batch")
-        if earlier
-    ]
-
-
-def bank_inputs(wildcards):
-    features = plan.feature_files(wildcards.dataset, wildcards.method)
-    folder = f"results/{wildcards.dataset}{wildcards.seed}/work/distances"
-    return [f"{folder}/{feature}.npy" for feature in features if plan.method(wildcards.method).uses_bank]
-
-
-def model_memory(wildcards, input):
-    # The bank is mapped piece by piece, so only the features count in full.
-    features = sum(os.path.getsize(path) for path in input.features) / 2**20
-    return int(2500 + 3.5 * features)
-
-
 rule fit_model:
     input:
         split=rules.split_collection.output.split,

@@ -1,16 +1,6 @@
 # Tables, figures and pages. They are quick, and their inputs depend on the target, so none goes to a cluster.
 
 TABLE_FORMATS, FIGURE_FORMATS = ["csv", "md", "tex"], ["png", "pdf"]
-TEMPLATES = sorted(map(str, (Path(tagmetric.__file__).parent / "report" / "templates").iterdir()))
-
-
-def finished_run(wildcards):
-    return [f"results/{wildcards.dataset}/metrics.csv", *plan.outputs(wildcards.dataset, "", "models")]
-
-
-def table_settings(wildcards):
-    missing = reports.missing(f"this table covers {wildcards.dataset} alone; see results/tables")
-    return {"run": reports.run(wildcards.dataset), "papers": reports.papers, "missing": missing}
 
 
 rule write_tables:
@@ -69,7 +59,7 @@ rule write_report:
     input:
         tables=rules.write_tables.output.tables,
         figures=lambda w: [f"results/{w.dataset}/figures/{name}.png" for name in reports.figures(w.dataset)],
-        code=code("write_report") + TEMPLATES,
+        code=code("write_report") + templates(),
     output:
         page=report("results/{dataset}/report.html", category="{dataset}", subcategory="report"),
     log:
@@ -79,7 +69,7 @@ rule write_report:
     resources:
         mem_mb=memory(1000, 1),
     params:
-        settings=lambda w: table_settings(w) | {"config": config},
+        settings=lambda w: table_settings(w) | {"config": reports.shown_config()},
     script:
         "../scripts/write_report.py"
 
@@ -87,7 +77,7 @@ rule write_report:
 rule summarise:
     input:
         reports=expand("results/{dataset}/report.html", dataset=config["datasets"]),
-        code=code("summarise") + TEMPLATES,
+        code=code("summarise") + templates(),
     output:
         page="results/report.html",
         tables=expand("results/tables/{name}.{suffix}", name=reports.paper_tables, suffix=TABLE_FORMATS),
@@ -104,12 +94,7 @@ rule summarise:
         "../scripts/summarise.py"
 
 
-# A failed job blocks `summarise`, so the page over all data sets is then built from whatever finished.
 onerror:
-    if unfinished := reports.unfinished():
-        from tagmetric.report.summary import write_summary
-
-        for dataset, cause in unfinished.items():
-            logger.error(f"{dataset} did not finish: {cause}")
-        with contextlib.suppress(OSError, InputError):  # a full disk has had its message
-            write_summary(Path("results"), **reports.summary(unfinished))
+    failed_run = FailedRun(workflow)
+    failed_run.keep_failed_jobs_due()
+    summarise_what_finished(failed_run)

@@ -4,10 +4,6 @@ REPEATED = config["studies"]["repeated"]
 SEEDS = {seed: "" if seed == config["validation"]["seed"] else f"/seeds/{seed}" for seed in config["studies"]["seeds"]}
 
 
-def repeated_methods(dataset):
-    return [name for name in REPEATED if not plan.lacking(dataset, name)]
-
-
 rule compare_seeds:
     input:
         scores=lambda w: [

@@ -12,7 +12,7 @@ from tagmetric.evaluation.results import Results
 from tagmetric.files import load_arrays
 from tagmetric.models.crm import Crm
 from tagmetric.models.validation import Validation
-from tagmetric.report.table import Table, with_interval
+from tagmetric.report.table import Table, interval_cells, interval_columns
 from tagmetric.workflow.job import run
 from tagmetric.workflow.training import training_and_test
 
@@ -38,14 +38,14 @@ def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
             "barred": (truth, *barred),
             "barred_on_findable_labels": (reachable, *barred),
         }
-        rows.append(
-            {"method": method, "protocol": protocol}
-            | {name: with_interval(metrics(*case), "f1") for name, case in cases.items()}
-        )
+        row = {"method": method, "protocol": protocol}
+        for name, case in cases.items():
+            row |= interval_cells(name, metrics(*case), "f1")
+        rows.append(row)
     note = f"{reachable.sum():,} of the {truth.sum():,} test labels are findable: their word occurs in another group."
-    Table("F1 when a test image may not use its own group", list(rows[0]), rows, note).save(
-        Path(outputs[0]).with_suffix("")
-    )
+    title = "F1 when a test image may not use its own group"
+    table = Table(title, ["method", "protocol", *cases], rows, note, interval_columns(*cases))
+    table.save(Path(outputs[0]).with_suffix(""))
 
 
 if __name__ == "__main__":

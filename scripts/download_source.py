@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from tagmetric.data.archives import is_intact
 from tagmetric.data.download import download
 from tagmetric.files import sha256, write_text
 from tagmetric.workflow.job import log, run
@@ -14,17 +15,33 @@ def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
     output = Path(outputs.file)
     kept = output.parent / "kept" / output.name
     record = kept.with_name(f"{kept.name}.sha256")
-    digest = settings["sha256"] or (record.read_text().strip() if record.exists() else None)
-    if not (kept.exists() and digest in (None, sha256(kept))):
+    discard_if_damaged(kept, record)
+    recorded = record.read_text().strip() if record.exists() else None
+    digest = settings["sha256"] or recorded
+    if not kept.exists() or (digest and digest != sha256(kept)):
         log.warning("Downloading %s. Terms: %s", output.name, settings["terms"])
-        advice = settings["advice"] + (f" To accept a changed file, delete {record}." if record.exists() else "")
-        download(settings["urls"], kept, digest, settings["timeout"], settings["retries"], advice)
+        advice = settings["advice"]
+        if recorded and not settings["sha256"]:
+            advice += f" To accept a changed file, delete {record}."
+        is_proven = download(settings["urls"], kept, digest, settings["timeout"], settings["retries"], advice)
+        if not is_proven:  # so that deleting the output is enough to fetch it again
+            log.warning("The server states no length for %s, so it may be cut. No digest is recorded.", output.name)
+            kept.replace(output)
+            return
     if settings["byte_stable"]:
         write_text(record, sha256(kept) + "\n")
     try:
         output.hardlink_to(kept)
     except OSError:  # a file system without hard links
         shutil.move(kept, output)
+
+
+def discard_if_damaged(kept: Path, record: Path) -> None:
+    """A record of the damaged bytes goes too, as it would refuse the whole file."""
+    if kept.exists() and not is_intact(kept, kept.name):
+        if record.exists() and record.read_text().strip() == sha256(kept):
+            record.unlink()
+        kept.unlink()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from tagmetric.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    unpack(Path(inputs.archive), Path(outputs.folder), settings["members"])
+    unpack(Path(settings["archive"]), Path(outputs.folder), settings["members"])
 
 
 if __name__ == "__main__":

@@ -9,6 +9,17 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+LAST_MODIFIED = "Wed, 11 Nov 2009 12:00:00 GMT"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "workflow" and item.path.name != "test_config.py":
+            item.add_marker("workflow")
+        if "toy" in item.fixturenames:  # one process runs these, or each would make a toy run of its own
+            item.add_marker(pytest.mark.xdist_group("toy"))
+
 
 @pytest.fixture(scope="session")
 def picture():
@@ -27,7 +38,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         _, fault, name = self.path.split("/")
         self.server.requests.append((self.path, self.headers["Range"]))
-        if fault == "silent":
+        is_first = len(self.server.requests) == 1
+        if fault == "silent" or (fault == "late" and is_first):
             return self.server.closing.wait(5)
         if fault == "moved":
             return self.answer(302, b"", Location=f"/plain/{name}")
@@ -35,21 +47,38 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(200, b"\n<!DOCTYPE html><html>This domain is for sale</html>")
         if fault == "busy" and len(self.server.requests) < 3:
             return self.answer(503, b"")
+        if fault == "limited" and is_first:
+            return self.answer(429, b"", **{"Retry-After": 7})
         if name not in self.server.files:
             return self.answer(404, b"")
-        content, headers = self.server.files[name], {"ETag": self.server.version}
-        resumes = self.headers["Range"] and self.headers["If-Range"] == self.server.version and fault != "stuck"
+        self.send_file(self.server.files[name], fault)
+
+    def do_CONNECT(self):
+        """As a proxy, it refuses everyone."""
+        self.answer(407, b"")
+
+    def send_file(self, content, fault):
+        headers = {"ETag": self.server.version, "Last-Modified": LAST_MODIFIED}
+        is_same_version = self.headers["If-Range"] in headers.values() and not self.headers["If-Range"].startswith("W/")
+        resumes = self.headers["Range"] and is_same_version and "stuck" not in fault
         start = int(self.headers["Range"][6:-1]) if resumes else 0
+        if start == len(content):
+            return self.answer(416, b"", **{"Content-Range": f"bytes */{len(content)}"})
+        part = content[start : start + 40_000] if fault == "capped" and start else content[start:]
         if start:
-            headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
+            headers["Content-Range"] = f"bytes {start}-{start + len(part) - 1}/{len(content)}"
         if fault == "labelled":
             headers["Content-Encoding"] = "gzip"
-        self.answer(206 if start else 200, content[start:], 40_000 if fault in ("cut", "stuck") else None, **headers)
+        if "unsized" in fault:
+            headers["Content-Length"] = None
+        is_cut = fault in ("cut", "stuck", "capped", "unsized", "unsized-stuck")
+        self.answer(206 if start else 200, part, 40_000 if is_cut else None, **headers)
 
     def answer(self, status, content, sent=None, **headers):
         self.send_response(status)
-        for key, value in (headers | {"Content-Length": len(content)}).items():
-            self.send_header(key, str(value))
+        for key, value in ({"Content-Length": len(content)} | headers).items():
+            if value is not None:
+                self.send_header(key, str(value))
         self.end_headers()
         self.wfile.write(content[:sent])
 

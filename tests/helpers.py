@@ -18,6 +18,7 @@ from tagmetric.workflow.methods import Method
 
 ROOT = Path(__file__).parents[1]
 CONFIG = checked(defaults())
+SMALL_TOY = {"collections": {"toy": {"expect": {"train": 48, "test": 12}}}}
 
 
 def histograms(count, bins, seed=0, density=0.3):

@@ -1,18 +1,29 @@
 """The package as users get it: in a new environment outside the checkout, and without PyTorch."""
 
+import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
-from helpers import CONFIG, ROOT
+from helpers import ROOT, SMALL_TOY
 
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in ("PYTHONPATH", "TAGMETRIC_DATA")}
+IMPORT_EVERY_MODULE = """
+import importlib, pkgutil, tagmetric
+for module in pkgutil.walk_packages(tagmetric.__path__, "tagmetric."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+"""
 
 
 def call(*command, folder):
@@ -24,6 +35,30 @@ def call(*command, folder):
 def contents(package):
     files = (path for path in package.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
     return {path.relative_to(package): path.read_bytes() for path in files}
+
+
+def imported_packages(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            modules = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
+            yield from (module.partition(".")[0] for module in modules)
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    requirements = project["dependencies"] + project["optional-dependencies"]["pretrained"]
+    declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
+    files = [*ROOT.glob("src/**/*.py"), *ROOT.glob("scripts/*.py")]
+    packages = {package for path in files for package in imported_packages(path)}
+    distributions = packages_distributions()
+    for package in packages - sys.stdlib_module_names - {"tagmetric"}:
+        assert declared & {name.lower().replace("_", "-") for name in distributions.get(package, [package])}, package
+
+
+def test_a_job_starts_without_the_module_resource():
+    program = "import sys; sys.modules['resource'] = None; import tagmetric.workflow.job"
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "src")}
+    assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == 0
 
 
 @pytest.mark.slow
@@ -50,8 +85,11 @@ def test_a_wheel_and_a_git_url_install_a_tool_that_runs_the_toy_workflow(tmp_pat
     assert install("--force-reinstall", "--no-deps", f"git+{source.as_uri()}") == from_wheel
     shutil.rmtree(source)
 
-    call(programs / "tagmetric", "run", "--cores", "2", "--configfile", "config/toy.yaml", folder=work)
-    assert set(pd.read_csv(work / "results/toy/metrics.csv")["method"]) > set(CONFIG["methods"][-2:])
+    # The workflow tests run every method. Here it is enough that all code finds what it imports.
+    call(programs / "python", "-c", IMPORT_EVERY_MODULE, folder=work)
+    (work / "small.yaml").write_text(yaml.safe_dump(SMALL_TOY | {"methods": ["mbrm"]}))
+    call(programs / "tagmetric", "run", "--cores", "2", "--configfile", "config/toy.yaml", "small.yaml", folder=work)
+    assert set(pd.read_csv(work / "results/toy/metrics.csv")["method"]) == {"mbrm"}
     assert "Verdicts" in (work / "results/report.html").read_text()
     stored = ROOT / "tests/tagger/version_1"
     assert "sunset" in call(programs / "tagmetric", "annotate", stored / "toy.model", stored, folder=work)

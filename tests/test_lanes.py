@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numba
 import numpy as np
 import pytest
@@ -21,3 +25,12 @@ def test_lanes_agree_with_numpy():
     assert logs == pytest.approx(x, abs=1e-5)
     np.testing.assert_array_equal(chosen, np.where(x > 0, codes[1:], 2 / x))
     assert summed == codes.sum()
+
+
+def test_a_loop_runs_when_no_cache_can_be_written(tmp_path):
+    (tmp_path / "loop.py").write_text("from tagmetric.lanes import compiled\nprint(compiled(lambda x: x + 1)(41))\n")
+    # A file in a folder's place stops even root.
+    (blocked := tmp_path / "__pycache__").touch()
+    environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    done = subprocess.run([sys.executable, tmp_path / "loop.py"], env=environment, capture_output=True, text=True)
+    assert done.stdout == "42\n", done.stderr

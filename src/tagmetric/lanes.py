@@ -25,10 +25,13 @@ _SOURCE_DIGEST = zlib.crc32(Path(__file__).read_bytes())
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    """Compile on first use, release the GIL, and cache on disk."""
+    """Compile on first use, release the GIL, and cache on disk if there is a folder to write to."""
     # Numba's cache watches only the function's own file. The name makes it watch this one too.
     function.__qualname__ += f"_{_SOURCE_DIGEST:x}"
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    try:
+        return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    except RuntimeError:  # neither the install nor the user's cache is writable
+        return numba.njit(function, nogil=True, error_model="numpy")
 
 
 class Lanes(types.Type):

@@ -1,4 +1,4 @@
-"""Threads and progress for long loops."""
+"""Threads, memory and progress for long loops."""
 
 import ctypes
 import os
@@ -26,6 +26,18 @@ def keep_freed_memory() -> None:
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 256 << 20)
         ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held."""
+    try:
+        import resource
+    except ImportError:  # Windows, the one system on which psutil has the peak
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset / 2**20
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def progress(items: Iterable[Item] | None, what: str, **options: Any) -> tqdm:

@@ -1,9 +1,10 @@
+import io
 import tarfile
 import zipfile
 
 import pytest
 
-from tagmetric.data.archives import manifest, unpack
+from tagmetric.data.archives import is_intact, manifest, unpack
 from tagmetric.errors import InputError
 
 from stand_ins import write_archive
@@ -29,18 +30,64 @@ def test_a_member_that_would_land_outside_is_refused(tmp_path, name):
     assert list(tmp_path.iterdir()) == [archive]
 
 
-def test_a_link_is_refused(tmp_path):
-    with tarfile.open(tmp_path / "a.tar", "w") as archive:
-        link = tarfile.TarInfo("a.jpg")
-        link.type, link.linkname = tarfile.SYMTYPE, "../other"
-        archive.addfile(link)
+def write_links(path, original, links, kind=tarfile.LNKTYPE):
+    """One file, and then links as `name: target`."""
+    with tarfile.open(path, "w:gz") as archive:
+        entry = tarfile.TarInfo(original)
+        entry.size = 5
+        archive.addfile(entry, io.BytesIO(b"bytes"))
+        for name, target in links.items():
+            link = tarfile.TarInfo(name)
+            link.type, link.linkname = kind, target
+            archive.addfile(link)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("kind", "target"), [(tarfile.SYMTYPE, "../other"), (tarfile.SYMTYPE, "file"), (tarfile.LNKTYPE, "../other")]
+)
+def test_a_symbolic_link_or_a_hard_link_to_no_member_is_refused(tmp_path, kind, target):
     with pytest.raises(InputError, match="is a link"):
-        unpack(tmp_path / "a.tar", tmp_path / "out", ["*.jpg"])
+        unpack(write_links(tmp_path / "a.tgz", "file", {"a.jpg": target}, kind), tmp_path / "out", ["*.jpg"])
+
+
+@pytest.mark.parametrize("original", ["./top/1.jpg", "./top/not_unpacked"])
+def test_a_hard_link_inside_the_archive_is_unpacked(tmp_path, original):
+    archive = write_links(tmp_path / "a.tgz", original, {"top/2.jpg": original[2:], "top/3.jpg": "top/2.jpg"})
+    unpack(archive, tmp_path / "out", ["*.jpg"])
+    assert [(tmp_path / f"out/top/{number}.jpg").read_bytes() for number in (2, 3)] == [b"bytes"] * 2
+
+
+def test_a_wrong_gzip_checksum_is_refused_but_padding_is_not(tmp_path):
+    archive = write_archive(tmp_path / "a.tgz", [("1.jpg", b"1")])
+    sound = archive.read_bytes()
+    archive.write_bytes(sound + b"padding")
+    assert is_intact(archive, archive.name)
+    archive.write_bytes(sound[:-8] + bytes(4) + sound[-4:])
+    with pytest.raises(InputError, match="a damaged archive"):
+        unpack(archive, tmp_path / "out", ["*.jpg"])
+
+
+def test_a_plain_tar_that_is_cut_between_two_members_is_not_intact(tmp_path):
+    with tarfile.open(path := tmp_path / "a.tar", "w") as archive:
+        for name in "ab":
+            archive.addfile(tarfile.TarInfo(name))
+    assert is_intact(path, path.name)
+    path.write_bytes(path.read_bytes()[: tarfile.BLOCKSIZE])
+    assert not is_intact(path, path.name)
+
+
+def test_a_zip_with_a_changed_byte_is_not_intact(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("1.jpg", "sound")
+    assert is_intact(path, path.name)
+    path.write_bytes(path.read_bytes().replace(b"sound", b"sounD"))
+    assert not is_intact(path, path.name)
 
 
 @pytest.mark.parametrize("suffix", ["gz", "bz2"])
 def test_a_cut_archive_is_refused_and_leaves_nothing(tmp_path, suffix):
-    archive = write_archive(tmp_path / f"a.tar.{suffix}", [(f"{n}.jpg", str(3**n).encode() * 900) for n in range(300)])
+    archive = write_archive(tmp_path / f"a.tar.{suffix}", [(f"{n}.jpg", str(3**n).encode() * 900) for n in range(60)])
     archive.write_bytes(archive.read_bytes()[: archive.stat().st_size // 2])
     with pytest.raises(InputError, match="a damaged archive"):
         unpack(archive, tmp_path / "out", ["*.jpg"])

@@ -133,3 +133,18 @@ def test_text_stays_text_in_tables():
     assert list(csv.reader(io.StringIO(table.csv())))[1:] == [[HOSTILE, "-0.500"], ['\'=SUM(A1),"x"', ""]]
     assert r"\$x\_1\$ \& 50\% \textbar{} \textbackslash{}input" in table.latex()
     assert r"\<b\>\$x_1\$ \& 50% \| \\input" in table.markdown()
+
+
+def test_csv_has_each_number_of_a_text_in_a_column_of_its_own(run):
+    tables = own_tables(run, REPORTS.papers) | paper_tables([run], REPORTS.papers, REPORTS.missing(""))
+    frames = {name: pd.read_csv(io.StringIO(table.csv())) for name, table in tables.items()}
+    for name, column in [("results", "f1"), ("results", "n_plus"), ("rivals", "measured_f1"), ("gain_sources", "gain")]:
+        frame = frames[name].dropna(subset=column)
+        shown = frame[column].str.extract(r"([-\d.]+) \[\+?(\S+), \+?(\S+)\]").astype(float)
+        numbers = frame[[f"{column}_value", f"{column}_low", f"{column}_high"]]
+        assert len(frame) and list(frame.columns[: len(tables[name].columns)]) == tables[name].columns
+        np.testing.assert_allclose(numbers, shown, atol=0.5 if column == "n_plus" else 0.00051)
+    assert frames["gain_sources"]["share_value"].sum() == pytest.approx(1, abs=1e-5)
+    assert frames["csml_table5"].set_index("map_recalled")["map_recalled_value"]["0.28 (not comparable)"] == 0.28
+    assert frames["alignment"]["batch_added"].dropna().sort_values().tolist() == [1, 2, 3]
+    assert "value" not in tables["results"].markdown() + tables["results"].latex()

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy.io import loadmat, savemat
 
-from helpers import CONFIG, ROOT, Workflow, assert_same_scores
+from helpers import CONFIG, ROOT, SMALL_TOY, Workflow, assert_same_scores
 
 FEW = ["crm15", "skl_crm", "csml_v", "wk_ridge"]
 REPORTING = ("compute_metrics", "draw_figure", "write_tables", "write_report", "summarise")
@@ -56,6 +56,10 @@ def test_a_second_run_does_nothing(toy):
     assert "Nothing to be done" in toy.run()
 
 
+def test_how_sources_are_fetched_reruns_no_page(toy):
+    assert not toy.pending(overlay={"downloads": {"timeout": 99}, "sources": {"corel5k": {"urls": []}}})
+
+
 def test_a_changed_model_setting_reruns_that_model_and_what_follows(toy):
     jobs = without_reporting(toy.pending(overlay={"skl_crm": {"max_features": 3}}))
     assert jobs == {
@@ -74,11 +78,13 @@ def test_a_changed_feature_setting_reruns_that_family_only(toy):
 
 
 def test_an_edited_source_file_reruns_what_imports_it(tmp_path):
-    root = tmp_path / "checkout"
+    root = tmp_path / "checkout{x}"  # Snakemake reads braces as wildcards
     for name in ("src", "rules", "scripts", "config", "profiles"):
         shutil.copytree(ROOT / name, root / name)
     shutil.copy(ROOT / "Snakefile", root)
-    workflow = Workflow(tmp_path / "run", {"methods": ["crm_grid", "mbrm"]}, root, {"PYTHONPATH": str(root / "src")})
+    workflow = Workflow(
+        tmp_path / "run", SMALL_TOY | {"methods": ["crm_grid", "mbrm"]}, root, {"PYTHONPATH": str(root / "src")}
+    )
     workflow.run()
     for module, expected in [
         ("models/jec.py", None),
@@ -130,8 +136,9 @@ def test_the_optional_targets(toy_copy):
         "method == 'crm15' and protocol == 'batch'"
     )
     assert seeds["seed"].tolist() == ["0", "1", "all"] and seeds["validation_f1"].nunique() == 2
+    assert seeds["test_f1_value"].iloc[2] == pytest.approx(seeds["test_f1_value"].iloc[:2].mean(), abs=2e-6)
     barred = pd.read_csv(toy_copy.folder / "results/toy/tables/own_group.csv")
-    assert len(barred) == 4 and (barred["barred"] < barred["usual"]).all()
+    assert len(barred) == 4 and (barred["barred_value"] < barred["usual_value"]).all()
 
 
 def test_snakemakes_own_report(toy_copy):

@@ -1,5 +1,6 @@
 """Every layout from a loopback download to its tables, and what happens when one cannot be had."""
 
+import hashlib
 import shutil
 
 import pandas as pd
@@ -44,6 +45,7 @@ def test_a_missing_source_fails_alone_and_the_others_get_their_reports(workflow,
     ):
         assert part in output and part in (workflow.folder / "results/report.html").read_text()
     assert "Traceback" not in output
+    assert f"download_source.{FILES['corel5k_inria']}" in workflow.pending("results/report.html", overlay=datasets)
     assert sorted(path.parent.name for path in workflow.folder.glob("results/*/report.html")) == [
         "corel5k_blobs",
         "corel5k_regions",
@@ -68,9 +70,30 @@ def test_a_digest_is_recorded_on_first_use_and_a_rerun_does_not_download_again(w
     requests = len(server.requests)
     workflow.run(target, "--force")
     assert len(server.requests) == requests
+    fetching = {"downloads": {"timeout": 99, "retries": 9}, "sources": {"eccv2002": {"urls": [server.url]}}}
+    assert not workflow.pending(target, overlay=fetching)
+    assert workflow.pending(target, overlay={"sources": {"eccv2002": {"sha256": "a" * 64}}})
     (workflow.folder / "resources/downloads/kept" / FILES["eccv2002"]).unlink()
     server.files[FILES["eccv2002"]] += b"changed"
     assert "but should be" in workflow.run(target, "--force", succeeds=False)
+
+
+def test_a_cut_archive_that_was_kept_and_recorded_is_replaced(workflow, server):
+    file = FILES["eccv2002"]
+    (kept := workflow.folder / "resources/downloads/kept").mkdir(parents=True)
+    (kept / file).write_bytes(cut := server.files[file][:-20])
+    (kept / f"{file}.sha256").write_text(hashlib.sha256(cut).hexdigest())
+    workflow.run(f"resources/downloads/{file}")
+    assert (kept.parent / file).read_bytes() == server.files[file]
+    assert (kept / f"{file}.sha256").read_text().strip() == hashlib.sha256(server.files[file]).hexdigest()
+
+
+def test_a_file_that_may_be_cut_is_neither_recorded_nor_kept(workflow, server):
+    file = FILES["mulan_test"]
+    workflow.config["sources"]["mulan_test"]["urls"] = [f"{server.url}/unsized-whole/{file}"]
+    assert "it may be cut" in workflow.run(f"resources/downloads/{file}")
+    assert (workflow.folder / "resources/downloads" / file).read_bytes() == server.files[file]
+    assert not list(workflow.folder.glob("resources/downloads/kept/*"))
 
 
 def test_a_local_archive_is_used_checked_and_left_alone(workflow, server, tmp_path):

@@ -1,114 +1,204 @@
 """Downloads with mirrors, retries and resuming."""
 
 import logging
+import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import BaseHTTPResponse, Retry
+from urllib3.exceptions import MaxRetryError, ReadTimeoutError
 
+from tagmetric.data.archives import is_archive, is_intact
 from tagmetric.errors import InputError
 from tagmetric.files import read_json, sha256, write_json
 from tagmetric.work import progress
 
 log = logging.getLogger(__name__)
 
+_PASSING_STATUSES = [408, 429, *range(500, 600)]
+_BACKOFF_SECONDS = 0.5
+_LONGEST_WAIT_SECONDS = 300
+_WEB_PAGE_STARTS = (b"<!doctype", b"<html", b"<head", b"<?xml", b"<!--")
+
 
 class _Refused(Exception):
     """This address will not give the file, however often we ask."""
 
 
-def download(urls: Sequence[str], target: Path, digest: str | None, timeout: float, retries: int, advice: str) -> None:
-    """Fetch the first address that gives the file. It gets its name only when it is whole.
+class _Cut(Exception):
+    """The reply stopped before the end of the file, and another may bring the rest."""
 
-    `digest` is the SHA-256 that the file must have, if that is known.
+
+class _AnnouncedRetry(Retry):
+    def sleep_for_retry(self, response: BaseHTTPResponse) -> bool:
+        if seconds := self.get_retry_after(response):
+            log.warning("The server is busy. Waiting for %.0f s, as it asks.", seconds)
+        return super().sleep_for_retry(response)
+
+
+def download(urls: Sequence[str], target: Path, digest: str | None, timeout: float, retries: int, advice: str) -> bool:
+    """Fetch the first address that gives the file. It gets its name only when it has passed every check.
+
+    `digest` is the SHA-256 that the file must have, if that is known. Returns whether the file is proven whole,
+    which fails only for one that is no archive and has neither a digest nor a stated length.
     """
     partial = target.with_name(target.name + ".part")
     partial.parent.mkdir(parents=True, exist_ok=True)
     causes = []
-    for url in urls:
-        try:
-            _with_retries(lambda url=url: _fetch(url, partial, timeout), partial, retries)  # type: ignore[misc]
-            _check(partial, digest)
-        except (_Refused, requests.RequestException) as error:
-            causes.append(f"{url}: {_cause(error, timeout)}")
-            log.info(causes[-1])
-        else:
-            partial.replace(target)
-            _note(partial).unlink()
-            return
+    with _session(retries) as session:
+        for url in urls:
+            try:
+                is_proven = _Transfer(session, url, partial, digest, timeout).finish(retries)
+            except (_Refused, _Cut, requests.RequestException) as error:
+                causes.append(f"{url}: {_cause(error, timeout)}")
+                log.info(causes[-1])
+            else:
+                partial.replace(target)
+                _note(partial).unlink()
+                return is_proven
     raise InputError("\n  ".join([f"could not download {target.name}", *causes, advice]))
 
 
-def _with_retries(fetch: Callable[[], None], partial: Path, retries: int) -> None:
-    """Attempts that get further than any before are free, so a flaky line still finishes a large file."""
-    failures, furthest = 0, _size(partial)
-    while True:
-        try:
-            return fetch()
-        except requests.RequestException as error:
-            failures = 0 if _size(partial) > furthest else failures + 1
-            furthest = max(furthest, _size(partial))
-            is_silent = isinstance(error, requests.Timeout) and not furthest
-            if failures > retries or is_silent:
-                raise
-            time.sleep(0.5 * failures)
+def _session(retries: int) -> requests.Session:
+    """urllib3 retries all that goes wrong before a reply's body, except TLS failures, which do not pass."""
+    retry = _AnnouncedRetry(
+        total=retries,
+        other=0,
+        status_forcelist=_PASSING_STATUSES,
+        backoff_factor=_BACKOFF_SECONDS,
+        retry_after_max=_LONGEST_WAIT_SECONDS,
+        raise_on_status=False,
+    )
+    logging.getLogger("urllib3").setLevel(logging.ERROR)  # it would print each attempt's exception
+    session = requests.Session()
+    session.headers["Accept-Encoding"] = "identity"
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    return session
 
 
-def _fetch(url: str, partial: Path, timeout: float) -> None:
-    # Bytes on disk are kept only if they came from this address, and the server still has the same version.
-    note = read_json(_note(partial)) if _note(partial).exists() else {}
-    start = _size(partial) if note.get("url") == url else 0
-    headers = {"Accept-Encoding": "identity"}
-    if start:
-        headers |= {"Range": f"bytes={start}-"} | ({"If-Range": note["version"]} if note["version"] else {})
-    with requests.get(url, headers=headers, stream=True, timeout=timeout) as response:
-        status = response.status_code
-        resumes = response.headers.get("Content-Range", "").startswith(f"bytes {start}-")
-        if status == 416 or (status == 206 and not resumes):
-            partial.unlink(missing_ok=True)
-            raise requests.RequestException("the server cannot resume")
-        if status >= 400:
-            passing = status >= 500 or status in (408, 429)
-            raise (requests.RequestException if passing else _Refused)(f"HTTP {status} {response.reason}")
-        start = start if status == 206 else 0
-        length = response.headers.get("Content-Length", "")
-        total = start + int(length) if length.isdigit() else None
+class _Transfer:
+    """One file from one address, in as many replies as it takes."""
+
+    def __init__(self, session: requests.Session, url: str, partial: Path, digest: str | None, timeout: float) -> None:
+        self._session, self._url, self._timeout = session, url, timeout
+        self._partial, self._digest = partial, digest
+        self._is_archive = is_archive(partial.stem)
+
+    def finish(self, retries: int) -> bool:
+        """Attempts that get further than any before are free, so a flaky line still finishes a large file."""
+        failures, furthest = 0, self._resumable_size()
+        while True:
+            try:
+                length = self._fetch()
+                self._check(length)
+                return length is not None or self._is_archive or bool(self._digest)
+            except _Cut:
+                size = self._resumable_size()
+                failures = 0 if size > furthest else failures + 1
+                furthest = max(furthest, size)
+                if failures > retries:
+                    raise
+                time.sleep(_BACKOFF_SECONDS * failures)
+
+    def _resumable_size(self) -> int:
+        """Bytes on disk count only if they came from this address."""
+        note = _note(self._partial)
+        is_ours = note.exists() and self._partial.exists() and read_json(note)["url"] == self._url
+        return self._partial.stat().st_size if is_ours else 0
+
+    def _fetch(self) -> int | None:
+        """Ask for the rest of the file. Returns the length of all of it, if the server states that."""
+        start = self._resumable_size()
+        headers = {}
+        if start:
+            headers = {"Range": f"bytes={start}-", "If-Range": _strong(read_json(_note(self._partial))["version"])}
+        with self._session.get(self._url, headers=headers, stream=True, timeout=self._timeout) as response:
+            status, length = response.status_code, _whole_length(response)
+            if status == 416 and start and length == start:  # there is no rest
+                return length
+            resumes = response.headers.get("Content-Range", "").startswith(f"bytes {start}-")
+            if status == 416 or (status == 206 and not resumes):
+                self._partial.unlink(missing_ok=True)
+                raise _Cut("the server cannot resume")
+            if status >= 400:
+                raise _Refused(f"HTTP {status} {response.reason}")
+            self._store(response, start if status == 206 else 0, length)
+            return length
+
+    def _store(self, response: requests.Response, start: int, length: int | None) -> None:
         response.raw.headers.pop("Content-Encoding", None)  # some servers label a .tar.gz as gzip-encoded
-        bar = progress(None, partial.stem, total=total, initial=start, unit="B", unit_scale=True)
-        with partial.open("ab" if start else "wb") as stream, bar:
-            version = response.headers.get("ETag") or response.headers.get("Last-Modified")
-            write_json(_note(partial), {"url": url, "version": version})
-            for chunk in response.iter_content(1 << 14):
-                bar.update(stream.write(chunk))
+        version = _strong(response.headers.get("ETag")) or response.headers.get("Last-Modified")
+        bar = progress(None, self._partial.stem, total=length, initial=start, unit="B", unit_scale=True)
+        with self._partial.open("ab" if start else "wb") as stream, bar:
+            write_json(_note(self._partial), {"url": self._url, "version": version})
+            try:
+                for chunk in response.iter_content(1 << 14):
+                    bar.update(stream.write(chunk))
+            except requests.RequestException as error:
+                raise _Cut("the connection keeps breaking") from error
+
+    def _check(self, length: int | None) -> None:
+        size = self._partial.stat().st_size
+        if length is not None and size < length:
+            raise _Cut(f"the server stops after {size:,} of {length:,} bytes")
+        fault = _not_the_file(self._partial)
+        if not fault and (fault := self._damage()) and length is None:
+            raise _Cut(f"the server stops after {size:,} bytes and states no length: {fault}")
+        if fault:
+            self._partial.unlink()
+            raise _Refused(fault)
+
+    def _damage(self) -> str | None:
+        if self._digest and (found := sha256(self._partial)) != self._digest:
+            return f"its SHA-256 digest is {found}, but should be {self._digest}"
+        if not is_intact(self._partial, self._partial.stem):
+            return "the archive is cut or damaged"
+        return None
 
 
-def _check(partial: Path, digest: str | None) -> None:
+def _strong(version: str | None) -> str | None:
+    """A weak ETag is not allowed in If-Range, and makes a server send the whole file again."""
+    return None if not version or version.startswith("W/") else version
+
+
+def _whole_length(response: requests.Response) -> int | None:
+    header = "Content-Range" if response.status_code in (206, 416) else "Content-Length"
+    length = re.fullmatch(r"(?:bytes .*/)?([0-9]+)", response.headers.get(header, "").strip())
+    return int(length[1]) if length else None
+
+
+def _not_the_file(partial: Path) -> str | None:
     with partial.open("rb") as stream:
         start = stream.read(512).lstrip(b"\xef\xbb\xbf \t\r\n").lower()
     if not start:
-        cause = "the server sent an empty file"
-    elif start.startswith((b"<!doctype", b"<html", b"<head", b"<?xml", b"<!--")):
-        cause = "the server sent a web page in place of the file"
-    elif digest and (found := sha256(partial)) != digest:
-        cause = f"its SHA-256 digest is {found}, but should be {digest}"
-    else:
-        return
-    partial.unlink()
-    raise _Refused(cause)
+        return "the server sent an empty file"
+    return "the server sent a web page in place of the file" if start.startswith(_WEB_PAGE_STARTS) else None
 
 
 def _cause(error: Exception, timeout: float) -> str:
-    if isinstance(error, requests.Timeout):
+    chain = list(_chain(error))
+    if isinstance(error, requests.exceptions.ProxyError):
+        return f"the proxy failed ({chain[-1]}); check HTTP_PROXY and HTTPS_PROXY"
+    if isinstance(error, requests.exceptions.SSLError):
+        return f"TLS failed ({chain[-1]}); to trust another authority, set REQUESTS_CA_BUNDLE"
+    if any(isinstance(link, requests.Timeout | ReadTimeoutError) for link in chain):
         return f"no answer within {timeout:g} s"
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the connection keeps breaking"
     return "no connection" if isinstance(error, requests.ConnectionError) else str(error)
 
 
+def _chain(error: BaseException) -> Iterator[BaseException]:
+    """The error, and what led to it, down to the system's own."""
+    yield error
+    wrapped = [argument for argument in error.args if isinstance(argument, BaseException)]
+    earlier = error.reason if isinstance(error, MaxRetryError) else wrapped[0] if wrapped else error.__cause__
+    if earlier:
+        yield from _chain(earlier)
+
+
 def _note(partial: Path) -> Path:
+    """The file that says which address and version the partial file is of."""
     return partial.with_name(partial.name + ".json")
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0

@@ -11,7 +11,7 @@ import yaml
 from tagmetric.evaluation.results import Results
 from tagmetric.report.example_figures import ranked_images
 from tagmetric.report.html import data_address, render, thumbnail
-from tagmetric.report.provenance import data_digests, software
+from tagmetric.report.provenance import data_digests, left_out_images, software
 from tagmetric.report.table import Table
 
 _TOP = 8
@@ -37,6 +37,7 @@ def page(
         browser=_browser(runs[0]) if is_single else None,
         links=[] if is_single else [run.name for run in runs],
         unfinished=unfinished or {},
+        left_out={run.name: left_out_images(run) for run in runs},
         provenance=software() | {name: digest for run in runs for name, digest in data_digests(run).items()},
         config=yaml.safe_dump(dict(config), sort_keys=False, default_flow_style=None, allow_unicode=True),
     )

@@ -22,11 +22,12 @@ def paper_table(name: str, published: Mapping[str, Any], runs: Sequence[Results]
             *spec.get("also", []),
         ]
         rows = [row for method in methods for row in _our_rows(method, runs)]
-        return Table(f"The methods of the {spec['title'].partition(':')[0]}", columns, rows)
+        return _with_numbers(Table(f"The methods of the {spec['title'].partition(':')[0]}", columns, rows))
 
     rows = []
     for benchmark in sorted(spec["rows"], key=lambda name: all(run.benchmark != name for run in runs)):
-        own, title = ([run for run in benchmarks if run.benchmark == benchmark], published["benchmarks"][benchmark])
+        our_runs = [run for run in benchmarks if run.benchmark == benchmark]
+        title = published["benchmarks"][benchmark]
         for label, method, *values in spec["rows"][benchmark]:
             source = "published" if label in spec["own"] else "published, quoted"
             printed = (f"{value:.2f}" if isinstance(value, float) else value for value in values)
@@ -34,11 +35,21 @@ def paper_table(name: str, published: Mapping[str, Any], runs: Sequence[Results]
                 {"data_set": title, "method": label, "source": source}
                 | dict(zip(spec["columns"], printed, strict=True))
             )
-            rows += _our_rows(method, own) if method else []
-        rows += [row for method in spec.get("also", []) for row in _our_rows(method, own)]
-        if not own:
+            rows += _our_rows(method, our_runs) if method else []
+        rows += [row for method in spec.get("also", []) for row in _our_rows(method, our_runs)]
+        if not our_runs:
             rows.append({"data_set": title, "method": "all of ours", "source": f"not run: {missing[benchmark]}"})
-    return Table(spec["title"], columns, rows, spec["note"])
+    return _with_numbers(Table(spec["title"], columns, rows, spec["note"]))
+
+
+def _with_numbers(table: Table) -> Table:
+    """Published figures of `map_recalled` may carry a remark, as in "0.28 (not comparable)"."""
+    if "map_recalled" in table.columns:
+        table.number_columns = ["map_recalled_value"]
+        for row in table.rows:
+            if "map_recalled" in row:
+                row["map_recalled_value"] = float(str(row["map_recalled"]).split()[0])
+    return table
 
 
 def _our_rows(method: str, runs: Sequence[Results]) -> Iterator[Row]:
@@ -67,8 +78,9 @@ def alignment_table(run: Results, paper_pairs: Sequence[str]) -> Table:
         for place, pair in enumerate(map(Pair.parse, pairs), 1):
             row = rows.setdefault(pair.feature, {"feature": pair.feature, "default": str(default_kernel(pair.feature))})
             row[column] = str(pair.kernel) if column == "published" else f"{pair.kernel} (added {_ordinal(place)})"
+            row[f"{column}_added"] = place
     note = "gg:p is the generalised Gaussian of shape p, so gg:1 is the Laplacian and gg:2 the Gaussian."
-    return Table(title, ["feature", "default", *alignments], list(rows.values()), note)
+    return Table(title, ["feature", "default", *alignments], list(rows.values()), note, ["batch_added", "single_added"])
 
 
 def _ordinal(number: int) -> str:

@@ -31,6 +31,11 @@ def data_digests(run: Results) -> dict[str, str]:
     return digests | {f"{run.name}: SHA-256 of ids, labels and split": run.collection.digest()}
 
 
+def left_out_images(run: Results) -> list[str]:
+    path = Path(run.folder, "work", "left_out.json")
+    return read_json(path) if path.exists() else []
+
+
 def _commit() -> str:
     here = Path(__file__)
 

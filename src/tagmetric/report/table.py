@@ -25,12 +25,16 @@ _LATEX |= {character: "\\" + character for character in "&%$#_{}"}
 
 @dataclass
 class Table:
-    """Rows are dicts, and a missing key is an empty cell."""
+    """Rows are dicts, and a missing key is an empty cell.
+
+    `number_columns` follow the others in the CSV alone. They hold the numbers that other cells show within text.
+    """
 
     title: str
     columns: list[str]
     rows: list[dict[str, Any]]
     note: str = ""
+    number_columns: Sequence[str] = ()
 
     @property
     def headings(self) -> list[str]:
@@ -41,7 +45,9 @@ class Table:
         return [[cell_text(row.get(column)) for column in self.columns] for row in self.rows]
 
     def csv(self) -> str:
-        return csv_text([self.columns, *self.cells])
+        numbers = ([_number_text(row.get(column)) for column in self.number_columns] for row in self.rows)
+        rows = (shown + added for shown, added in zip(self.cells, numbers, strict=True))
+        return csv_text([[*self.columns, *self.number_columns], *rows])
 
     def markdown(self) -> str:
         def escaped(text: str) -> str:
@@ -70,6 +76,20 @@ class Table:
 def with_interval(measured: Mapping[str, Any], name: str) -> str:
     value, low, high = (f"{measured[name + end]:.{0 if name == 'n_plus' else 3}f}" for end in ("", "_low", "_high"))
     return f"{value} [{low}, {high}]"
+
+
+def interval_cells(column: str, measured: Mapping[str, Any], metric: str) -> dict[str, Any]:
+    """A metric with its interval: as text under `column`, and as numbers under its `interval_columns`."""
+    numbers = [measured[metric], measured[f"{metric}_low"], measured[f"{metric}_high"]]
+    return {column: with_interval(measured, metric)} | dict(zip(interval_columns(column), numbers, strict=True))
+
+
+def interval_columns(*columns: str) -> list[str]:
+    return [f"{column}_{part}" for column in columns for part in ("value", "low", "high")]
+
+
+def _number_text(number: float | None) -> str:
+    return "" if number is None else f"{number:.6f}" if isinstance(number, float) else str(number)
 
 
 def cell_text(value: Any) -> str:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from tagmetric.evaluation.claims import NOT_RUN, verdicts
-from tagmetric.evaluation.costs import stage_costs
+from tagmetric.evaluation.costs import StageCost, stage_costs
 from tagmetric.evaluation.published import comparable_value
 from tagmetric.evaluation.results import Results
 from tagmetric.evaluation.uncertainty import difference_text
-from tagmetric.report.table import Table, with_interval
+from tagmetric.report.table import Table, interval_cells, interval_columns
 
 _METRICS = ("precision", "recall", "f1", "n_plus", "map_all", "map_recalled")
 _NOT_SETTINGS = ("tried", "rounds", "path", "seconds", "validation_f1")
@@ -22,20 +22,20 @@ _PROTOCOLS = (
 
 def results_table(run: Results, pretrained: bool = False) -> Table:
     rows = []
-    for method, protocol in sorted(run.runs(), key=lambda one: (one[1] == "single", -run.measured(*one)["f1"])):
+    for method, protocol in sorted(run.runs(), key=lambda names: (names[1] == "single", -run.measured(*names)["f1"])):
         measured = run.measured(method, protocol)
         if measured["pretrained"] == pretrained:
-            cells = {name: with_interval(measured, name) for name in _METRICS}
-            rows.append(
-                {"method": run.label(method), "role": run.methods[method]["role"], "protocol": protocol} | cells
-            )
+            row = {"method": run.label(method), "role": run.methods[method]["role"], "protocol": protocol}
+            for metric in _METRICS:
+                row |= interval_cells(metric, measured, metric)
+            rows.append(row)
     columns = ["method", "role", "protocol", *_METRICS]
+    numbers = interval_columns(*_METRICS)
     if not pretrained:
-        return Table(f"All methods on {run.name}, measured", columns, rows, _PROTOCOLS)
+        return Table(f"All methods on {run.name}, measured", columns, rows, _PROTOCOLS, numbers)
     note = "The backbone's training data may overlap these images, so do not compare this table with the others."
-    return Table(
-        f"Pretrained features on {run.name}, measured", columns, rows or [{"method": "not run: optional"}], note
-    )
+    rows = rows or [{"method": "not run: optional"}]
+    return Table(f"Pretrained features on {run.name}, measured", columns, rows, note, numbers)
 
 
 def verdict_table(runs: Sequence[Results], claims: Mapping[str, Any], published: Mapping[str, Any]) -> Table:
@@ -65,6 +65,8 @@ def comparison_table(run: Results) -> Table:
 def gain_table(run: Results) -> Table:
     """Where SKL-CRM's gain over the plain CRM comes from, one change at a time."""
     title, columns = "The sources of SKL-CRM's gain", ["change", "f1", "gain", "share"]
+    gain_columns = [*interval_columns("gain"), "gain_p_value"]
+    numbers = [*gain_columns, "share_value"]
     steps = {
         "the plain CRM, single": ("crm15", "single"),
         "rescale over the test set": ("crm15", "batch"),
@@ -72,14 +74,17 @@ def gain_table(run: Results) -> Table:
         "choose kernels": ("skl_crm", "batch"),
     }
     if missing := [method for method, _ in steps.values() if not run.ran(method)]:
-        return Table(title, columns, [{"change": f"not run: {missing[0]}: {run.why_not_run(missing[0])}"}])
+        not_run = {"change": f"not run: {missing[0]}: {run.why_not_run(missing[0])}"}
+        return Table(title, columns, [not_run], number_columns=numbers)
     f1s = [run.estimate(*step, "f1") for step in steps.values()]
     rows: list[dict[str, Any]] = [{"change": name, "f1": f1.value} for name, f1 in zip(steps, f1s, strict=True)]
     whole = f1s[-1].value - f1s[0].value
     for row, (before, after) in zip(rows[1:], pairwise(f1s), strict=True):
         gain = run.interval(after.minus(before))
-        row |= {"gain": difference_text(gain), "share": f"{gain.value / whole:.0%}" if whole > 0 else None}
-    return Table(title, columns, rows, "Each row adds one change to the row above.")
+        row |= {"gain": difference_text(gain)} | dict(zip(gain_columns, gain, strict=True))
+        if whole > 0:
+            row |= {"share": f"{gain.value / whole:.0%}", "share_value": gain.value / whole}
+    return Table(title, columns, rows, "Each row adds one change to the row above.", numbers)
 
 
 def rival_table(run: Results, published: Mapping[str, Any]) -> Table:
@@ -89,13 +94,15 @@ def rival_table(run: Results, published: Mapping[str, Any]) -> Table:
         target = comparable_value(published, run.benchmark, method, protocol, "f1")
         if target and run.methods[method]["role"] == "rival":
             measured = run.measured(method, protocol)
-            row = {"method": run.label(method), "protocol": protocol, "measured_f1": with_interval(measured, "f1")}
+            row = {"method": run.label(method), "protocol": protocol}
+            row |= interval_cells("measured_f1", measured, "f1")
             rows.append(row | {"published_f1": f"{target:.2f}", "gap": f"{measured['f1'] - target:+.3f}"})
     columns = ["method", "protocol", "measured_f1", "published_f1", "gap"]
     return Table(
         "The rivals against their published figures",
         columns,
         rows or [{"method": "not run: no rival with a published F1 here"}],
+        number_columns=interval_columns("measured_f1"),
     )
 
 
@@ -111,13 +118,10 @@ def settings_table(run: Results) -> Table:
 
 
 def cost_table(run: Results) -> Table:
-    rows = [
-        row
-        for row in stage_costs(Path(run.folder))
-        if "_model " not in row["stage"] or run.ran(row["stage"].split()[1])
-    ]
+    methods = {method for method, _ in run.runs()}
+    rows = [cost._asdict() for cost in stage_costs(Path(run.folder), methods)]
     note = "Seconds are summed over a stage's jobs. A model's job tunes and fits both protocols."
-    return Table("The cost of each stage", ["stage", "jobs", "seconds", "cpu_seconds", "peak_megabytes"], rows, note)
+    return Table("The cost of each stage", list(StageCost._fields), rows, note)
 
 
 def _text(value: Any) -> str:

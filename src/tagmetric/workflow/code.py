@@ -1,6 +1,9 @@
 """The source files that a job runs. They are its inputs, because Snakemake does not follow imports."""
 
+import hashlib
+import os
 import re
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,14 +16,33 @@ _IMPORT = re.compile(r"^\s*from (tagmetric[\w.]*) import (\([^)]*\)|.*)", re.MUL
 
 
 def code(script: str, *modules: str) -> list[str]:
-    """What `scripts/<script>.py` imports from tagmetric at any depth, with modules that it loads by name."""
-    pending = [*_imports(FOLDER / "scripts" / f"{script}.py"), *map(_file, modules)]
+    """`scripts/<script>.py`, what it imports from tagmetric at any depth, and the modules that it loads by name.
+
+    Snakemake watches a script only through the job's outputs, which a killed job has lost.
+    """
+    pending = [FOLDER / "scripts" / f"{script}.py", *map(_file, modules)]
     found: set[Path] = set()
     while pending:
         if (path := pending.pop()) not in found:
             found.add(path)
             pending += _imports(path)
-    return sorted(map(str, found))
+    return sorted(map(_as_input, found))
+
+
+def templates() -> list[str]:
+    """The files that pages are rendered from."""
+    return sorted(map(_as_input, (_SOURCE / "tagmetric" / "report" / "templates").iterdir()))
+
+
+def _as_input(path: Path) -> str:
+    """Snakemake reads braces as wildcards and has no escape, so a folder with them goes by the name of a link."""
+    if "{" not in str(path):
+        return str(path)
+    link = Path(".snakemake", "code", hashlib.sha256(os.fsencode(path.parent)).hexdigest()[:16])
+    link.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        link.symlink_to(path.parent, target_is_directory=True)
+    return str(link / path.name)
 
 
 @cache

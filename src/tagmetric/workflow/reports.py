@@ -1,9 +1,10 @@
 """Which tables and figures a run gets, and what they are told about it."""
 
-from pathlib import Path
+from copy import deepcopy
 from typing import Any
 
 from tagmetric.workflow.config import packaged
+from tagmetric.workflow.methods import Config
 from tagmetric.workflow.plan import Plan
 
 OWN_TABLES = [
@@ -16,7 +17,6 @@ OWN_TABLES = [
     "costs",
     "comparisons",
 ]
-_LAST_JOBS = ("write_report", "compare_seeds", "bar_own_group", "check_reference")  # no report waits for these
 # A figure's module in `tagmetric.report`, and the methods of which one must have run. None needs no method.
 FIGURES: dict[str, tuple[str, list[str] | None]] = {
     "f1_overview": ("overview_figures", None),
@@ -56,8 +56,13 @@ class Reports:
         """The arguments of `Results`."""
         methods = {}
         for method in map(self._plan.method, dict.fromkeys([*self._config["methods"], *self._config["models"]])):
-            told = {"label": method.label, "role": method.role, "protocols": method.protocols, "stages": method.stages}
-            methods[method.name] = told | {"why_not_run": self._plan.why_not_run(dataset, method.name)}
+            methods[method.name] = {
+                "label": method.label,
+                "role": method.role,
+                "protocols": method.protocols,
+                "stages": method.stages,
+                "why_not_run": self._plan.why_not_run(dataset, method.name),
+            }
         benchmark = self._config["collections"][dataset].get("benchmark")
         return {"name": dataset, "folder": f"results/{dataset}{seed}", "benchmark": benchmark, "methods": methods}
 
@@ -67,26 +72,20 @@ class Reports:
         benchmarks = self.papers["published"]["benchmarks"]
         return {name: cause if name in wanted else "not among the config's datasets" for name in benchmarks}
 
-    def summary(self, unfinished: dict[str, str]) -> dict[str, Any]:
-        """The arguments of `write_summary`."""
-        runs = [self.run(dataset) for dataset in self._config["datasets"] if dataset not in unfinished]
-        told = {"runs": runs, "unfinished": unfinished, "missing": self.missing("its jobs did not finish")}
-        return told | {"papers": self.papers, "config": self._config}
+    def shown_config(self) -> Config:
+        """For the pages: without how sources are fetched, which changes no result and so must rerun nothing."""
+        config = deepcopy(self._config)
+        del config["downloads"]
+        for source in config["sources"].values():
+            source.pop("urls", None)
+        return config
 
-    def unfinished(self) -> dict[str, str]:
-        """After a failed run: the data sets whose report is missing, or older than one of their jobs."""
-        causes = {}
-        for dataset in self._config["datasets"]:
-            report = Path("results", dataset, "report.html")
-            logs = [path for path in Path("results", dataset, "logs").glob("*.log") if path.stem not in _LAST_JOBS]
-            if not report.exists() or any(path.stat().st_mtime > report.stat().st_mtime for path in logs):
-                files = [
-                    self._config["sources"][name]["file"]
-                    for name in self._config["collections"][dataset].get("sources", [])
-                ]
-                logs += [
-                    path for file in files if (path := Path(f"resources/logs/download_source.{file}.log")).exists()
-                ]
-                errors = (path.read_text(encoding="utf-8").partition(" error: ")[2].strip() for path in logs)
-                causes[dataset] = next(filter(None, errors), f"its jobs did not finish; see results/{dataset}/logs")
-        return causes
+    def summary(self, unfinished: dict[str, str]) -> dict[str, Any]:
+        """The arguments of `write_summary`. `unfinished` has the cause for each data set without a report."""
+        return {
+            "runs": [self.run(dataset) for dataset in self._config["datasets"] if dataset not in unfinished],
+            "unfinished": unfinished,
+            "missing": self.missing("its jobs did not finish"),
+            "papers": self.papers,
+            "config": self.shown_config(),
+        }

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,44 +33,59 @@ class Sources:
 
     def unpacked_copy(self, dataset: str, source: str) -> Path | None:
         """The local folder, if it holds the source unpacked. The first pattern of `members` tells."""
-        path, marker = self.local_path(dataset), self._sources[source]["members"][:1]
-        return path if path and any(matches(name, marker) for name in _listing(path)) else None
+        marker = self._sources[source]["members"][:1]
+        is_unpacked = any(matches(name, marker) for name in self._local_files(dataset))
+        return self.local_path(dataset) if is_unpacked else None
+
+    def local_archive(self, dataset: str, source: str) -> Path | None:
+        if not (path := self.local_path(dataset)):
+            return None
+        if path.is_file() and source == self.of(dataset)[0]:
+            return path
+        file = self._sources[source]["file"]
+        return next((path / name for name in self._local_files(dataset) if Path(name).name == file), None)
 
     def archive(self, dataset: str, source: str) -> str:
         """The local archive if there is one, or else the file that a rule downloads or generates."""
-        file, path = self._sources[source]["file"], self.local_path(dataset)
-        if path and path.is_file() and source == self.of(dataset)[0]:
-            return str(path)
-        if path and (found := [name for name in _listing(path) if Path(name).name == file]):
-            return str(path / found[0])
-        return f"resources/{'downloads' if self._sources[source]['urls'] else 'generated'}/{file}"
+        folder = "downloads" if self._sources[source]["urls"] else "generated"
+        return str(self.local_archive(dataset, source) or f"resources/{folder}/{self._sources[source]['file']}")
 
     def folder(self, dataset: str, source: str) -> str:
         return str(self.unpacked_copy(dataset, source) or f"resources/{dataset}/{source}")
 
-    def fingerprint(self, dataset: str) -> str | None:
-        """Changes with any file of the local folder, which Snakemake would not notice by itself."""
-        path = self.local_path(dataset)
-        return _fingerprint(path) if path else None
+    def archive_fingerprint(self, dataset: str, source: str) -> str | None:
+        archive = self.local_archive(dataset, source)
+        return _fingerprint([str(archive)]) if archive else None
+
+    def members_fingerprint(self, dataset: str, source: str) -> str | None:
+        folder = self.unpacked_copy(dataset, source)
+        members = tuple(self._sources[source]["members"])
+        return _members_fingerprint(folder, self._written, members) if folder else None
 
     def file_count(self, dataset: str) -> int:
-        path = self.local_path(dataset)
-        return len(_listing(path)) if path else 0
+        return len(self._local_files(dataset))
 
     def reading(self, dataset: str) -> dict[str, Any]:
-        """The reader of a data set, and all that it is told."""
+        """The settings of the job that reads a data set."""
         collection = self._collections[dataset]
         reader = collection.get("reader", "table")
-        told = {"name": dataset, "reader": reader, "expect": collection.get("expect", {})}
+        settings = {
+            "name": dataset,
+            "reader": reader,
+            "expect": collection.get("expect", {}),
+            "skip_broken": collection.get("skip_broken", False),
+        }
         if reader != "table":
-            return told | {"options": {key: collection[key] for key in ["prefix"] if key in collection}}
+            return settings | {"options": {key: collection[key] for key in ["prefix"] if key in collection}}
         path = self.local_path(dataset)
         options = self._table_defaults | {key: collection[key] for key in self._table_defaults if key in collection}
         options["labels"] = str(_beside(path, options["labels"]))
         options["features"] = {name: str(_beside(path, file)) for name, file in options["features"].items()}
-        files = [Path(file) for file in (options["labels"], *options["features"].values())]
-        fingerprints = [self.fingerprint(dataset), *(file.exists() and file.stat().st_mtime_ns for file in files)]
-        return told | {"folder": path and str(path), "options": options, "fingerprints": fingerprints}
+        fingerprints = [
+            path and _photos_fingerprint(path, self._written),
+            _fingerprint([options["labels"], *options["features"].values()]),
+        ]
+        return settings | {"folder": path and str(path), "options": options, "fingerprints": fingerprints}
 
     def download(self, file: str) -> dict[str, Any]:
         name, source = next((name, source) for name, source in self._sources.items() if source["file"] == file)
@@ -82,6 +98,19 @@ class Sources:
         )
         return {"sha256": None, "byte_stable": True} | source | {"advice": advice}
 
+    def _local_files(self, dataset: str) -> list[str]:
+        path = self.local_path(dataset)
+        return _listing(path, self._written) if path else []
+
+    @cached_property
+    def _written(self) -> tuple[Path, ...]:
+        """Where the workflow writes, which may be inside a data set's folder, as with `path: .`."""
+        results = ["report.html", "tables", "figures", "logs", "reference", *self._collections]
+        unpacked = [f"{dataset}/{source}" for dataset in self._collections for source in self.of(dataset)]
+        resources = ["downloads", "generated", "logs", *unpacked]
+        paths = [Path("results", name) for name in results] + [Path("resources", name) for name in resources]
+        return tuple(path.resolve() for path in paths)
+
 
 def _beside(folder: Path | None, file: str) -> Path:
     """A relative name means a file in the collection's folder if it is there, else one in the working folder."""
@@ -90,17 +119,31 @@ def _beside(folder: Path | None, file: str) -> Path:
 
 
 @cache
-def _listing(path: Path) -> list[str]:
-    return list(visible_files(path))
+def _listing(folder: Path, left_out: tuple[Path, ...]) -> list[str]:
+    inside = (path.relative_to(folder) for path in left_out if folder in path.parents)
+    prefixes = tuple(f"{path.as_posix()}/" for path in inside)
+    return [name for name in visible_files(folder) if not f"{name}/".startswith(prefixes)]
 
 
 @cache
-def _fingerprint(path: Path) -> str:
+def _photos_fingerprint(folder: Path, left_out: tuple[Path, ...]) -> str:
+    from tagmetric.data.images import is_photo  # NumPy and Pillow are too slow for every start
+
+    return _fingerprint(f"{folder}/{name}" for name in _listing(folder, left_out) if is_photo(folder / name))
+
+
+@cache
+def _members_fingerprint(folder: Path, left_out: tuple[Path, ...], members: tuple[str, ...]) -> str:
+    return _fingerprint(f"{folder}/{name}" for name in _listing(folder, left_out) if matches(name, members))
+
+
+def _fingerprint(paths: Iterable[str]) -> str:
+    """Changes with any of a user's files, which are no inputs, so Snakemake would not notice by itself."""
     digest = hashlib.sha256()
-    for name in _listing(path):
+    for path in paths:
         try:
-            status = os.stat(f"{path}/{name}")  # noqa: PTH116 (pathlib would double a no-op run's time)
-        except OSError:  # a dangling link
+            status = os.stat(path)  # noqa: PTH116 (pathlib would double a no-op run's time)
+        except OSError:  # missing, or a dangling link
             continue
-        digest.update(os.fsencode(f"{name} {status.st_size} {status.st_mtime_ns}\n"))
+        digest.update(os.fsencode(f"{path} {status.st_size} {status.st_mtime_ns}\n"))
     return digest.hexdigest()

@@ -1,0 +1,166 @@
+"""After any failure, the same command fails while the cause lasts, and finishes once it is gone."""
+
+import hashlib
+import os
+import signal
+import subprocess
+import time
+from itertools import cycle
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+import stand_ins
+from albums import write_album
+from helpers import CONFIG, Workflow
+from layouts import DATA
+
+ARCHIVE = CONFIG["sources"]["corel5k"]["file"]
+STAGES = ["download_source", "read_collection", "extract_features", "fit_model", "write_tables", "summarise"]
+DEFAULT, PAPERS = [], ["papers"]
+# With no other method, `papers` plans the same jobs as the default target, and neither hides a fault of the other.
+ONE_METHOD = {"methods": ["mbrm"], "models": {"mbrm": {"role": "paper"}}}
+# Python runs this as it starts, before the job's script.
+SITECUSTOMIZE = """
+import os, signal, sys
+if sys.orig_argv[-1].endswith(f".{os.environ.get('FAILING_SCRIPT')}.py"):
+    if "CTRL_C" in os.environ:
+        os.killpg(0, signal.SIGINT)
+    os._exit(1)
+"""
+
+
+def allow_faults(workflow, folder):
+    (folder / "sitecustomize.py").write_text(SITECUSTOMIZE)
+    search_path = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+    workflow.environment["PYTHONPATH"] = os.pathsep.join(search_path)
+
+
+def corel_workflow(folder, source=None, collection=None):
+    expect = {"train": 50, "test": 10, "words": 12}
+    overlay = {
+        "datasets": ["corel5k"],
+        "sources": {"corel5k": {"members_digest": None} | (source or {})},
+        "collections": {"corel5k": {"benchmark": None, "expect": expect} | (collection or {})},
+    }
+    return Workflow(folder, ONE_METHOD | overlay)
+
+
+def corel_members():
+    return dict(stand_ins.corel_members("corel5k", DATA, (48, 32)))
+
+
+def fail_at_each_stage_then_finish(workflow, targets):
+    for stage, target in zip(STAGES, cycle(targets)):
+        workflow.environment["FAILING_SCRIPT"] = stage
+        assert f"Error in rule {stage}:" in workflow.run(*target, succeeds=False)
+        for next_target in targets:
+            assert stage in {job.partition(".")[0] for job in workflow.pending(*next_target)}, next_target
+    del workflow.environment["FAILING_SCRIPT"]
+    workflow.run(*targets[0])
+    assert 'href="corel5k/report.html"' in (workflow.folder / "results/report.html").read_text()
+    assert not workflow.pending(*targets[1])
+
+
+def test_a_failure_at_each_stage_of_a_first_run_and_of_a_later_one(server, tmp_path):
+    def serve(members):
+        server.files[ARCHIVE] = stand_ins.write_archive(tmp_path / ARCHIVE, members.items()).read_bytes()
+        workflow.config["sources"]["corel5k"]["sha256"] = hashlib.sha256(server.files[ARCHIVE]).hexdigest()
+
+    workflow = corel_workflow(tmp_path / "run", {"urls": [f"{server.url}/plain/{ARCHIVE}"]})
+    allow_faults(workflow, tmp_path)
+    serve(members := corel_members())
+    fail_at_each_stage_then_finish(workflow, [DEFAULT, PAPERS])
+
+    # Now every failure hides behind the first run's results.
+    serve(members | {"DataSet/01/1.jpeg": members["DataSet/02/2.jpeg"]})
+    fail_at_each_stage_then_finish(workflow, [PAPERS, DEFAULT])
+
+
+def test_ctrl_c_on_a_first_run_leaves_the_work_to_do(server, tmp_path):
+    workflow = corel_workflow(tmp_path, {"urls": [f"{server.url}/silent/{ARCHIVE}"]})
+    command = workflow.command()
+    with subprocess.Popen(command, cwd=tmp_path, env=workflow.environment, start_new_session=True) as process:
+        while not server.requests:
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGINT)
+    assert process.returncode
+    assert {f"download_source.{ARCHIVE}", "summarise"} <= workflow.pending()
+    assert "summarise" in workflow.pending("results/report.html")
+
+
+def test_a_job_that_did_not_finish_is_missed_by_another_target_too(tmp_path):
+    archive = stand_ins.write_archive(tmp_path / ARCHIVE, corel_members().items())
+    workflow = corel_workflow(tmp_path / "run", {"urls": []}, {"path": str(archive)})
+    workflow.run("mbrm")
+    allow_faults(workflow, tmp_path)
+    workflow.config["features"]["rectangles"] = {"side": 16}
+    shards = [f"results/corel5k/work/features/rectangles/{number}.npz" for number in range(2)]
+    for fault in ({}, {"CTRL_C": "1"}):
+        environment = workflow.environment | {"FAILING_SCRIPT": "extract_features"} | fault
+        done = subprocess.run(workflow.command(*shards), cwd=workflow.folder, env=environment, start_new_session=True)
+        assert done.returncode
+        assert "extract_features.rectangles" in workflow.pending("mbrm")
+
+
+@pytest.fixture(scope="module")
+def album(tmp_path_factory):
+    """A finished run in the folder of its own photos, after two that failed for a broken label table."""
+    folder = write_album(tmp_path_factory.mktemp("album{x}", numbered=False), 40, 10)
+    overlay = {"datasets": ["mine"], "collections": {"mine": {"path": "."}}}
+    workflow = Workflow(folder, ONE_METHOD | overlay)
+    labels = (folder / "labels.csv").read_bytes()
+    (folder / "labels.csv").write_text("")
+    workflow.failures = [workflow.run(succeeds=False) for _ in range(2)]
+    (folder / "labels.csv").write_bytes(labels)
+    workflow.run()
+    return workflow
+
+
+@pytest.mark.xdist_group("album")
+class TestInTheFolderOfThePhotos:
+    def test_a_broken_label_table_fails_every_run_until_it_is_mended(self, album):
+        for output in album.failures:
+            assert f"mine did not finish: {album.folder / 'labels.csv'}" in output and "Traceback" not in output
+        assert pd.read_csv(album.folder / "results/mine/metrics.csv")["method"].tolist() == ["mbrm"] * 2
+
+    def test_only_a_photo_reruns_the_collection(self, album):
+        (album.folder / "run.log").write_text("not a photo")
+        assert not album.pending()
+        Image.new("RGB", (40, 40)).save(added := album.folder / "photos/added.png")
+        assert "read_collection" in album.pending()
+        added.unlink()
+
+    def test_the_costs_come_from_the_jobs_records(self, album):
+        costs = pd.read_csv(album.folder / "results/mine/tables/costs.csv", index_col="stage")
+        assert costs["jobs"][["extract_features rectangles", "fit_model mbrm"]].tolist() == [4, 1]
+        assert (costs["peak_megabytes"] > 10).all()
+        assert "MB at most" in (album.folder / "results/mine/logs/fit_model.mbrm.log").read_text().splitlines()[-1]
+
+
+def test_a_truncated_image_is_named_and_can_be_left_out(tmp_path):
+    members = corel_members()
+    members["DataSet/01/1.jpeg"] = members["DataSet/01/1.jpeg"][:-100]
+    (folder := tmp_path / "data {x}").mkdir()
+    stand_ins.write_archive(folder / ARCHIVE, members.items())
+    workflow = corel_workflow(tmp_path / "run", {"urls": []}, {"path": str(folder)})
+    output = workflow.run("mbrm", succeeds=False)
+    assert "01/1.jpeg: damaged image" in output and "set collections.corel5k.skip_broken to true" in output
+
+    workflow.run(overlay={"collections": {"corel5k": {"skip_broken": True}}})
+    for page in ("results/report.html", "results/corel5k/report.html"):
+        text = (workflow.folder / page).read_text()
+        assert "images left out" in text and "01/1.jpeg: damaged image" in text
+
+
+def test_a_label_table_with_published_counts_can_go_on_without_a_truncated_image(tmp_path):
+    folder = write_album(tmp_path, 40, 10)
+    photo = next(folder.glob("photos/*/*.jpeg"))
+    photo.write_bytes(photo.read_bytes()[:-100])
+    collection = {"path": str(folder / "photos"), "labels": str(folder / "labels.csv"), "skip_broken": True}
+    collection["expect"] = {"train": 40, "test": 10}
+    workflow = Workflow(tmp_path / "run", {"collections": {"mine": collection}})
+    workflow.run(record := "results/mine/work/left_out.json")
+    assert "1 of the 50 images" in (workflow.folder / record).read_text()
