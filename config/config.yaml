@@ -43,7 +43,10 @@ downloads:
 
 table_defaults: # for each collection that is a folder of photos with a label table
   labels: labels.csv
-  word_separator: null # null: tell from the table
+  image_column: null # in these four, null means: tell from the table, or ask
+  words_column: null
+  word_separator: null
+  encoding: null
   features: {} # ready-made features, as name: file.npy
   test_fraction: 0.1 # if the table has no split column
   seed: 0

@@ -21,7 +21,10 @@ $defs:
     {smallest_cell: *cell, scales: *count, step: *positive, words: *count, dimension: *count, samples: *count, iterations: *count, seed: *natural}
   table: &table
     labels: *text
+    image_column: &column {type: [string, integer, "null"], minLength: 1, minimum: 1}
+    words_column: *column
     word_separator: {type: [string, "null"], minLength: 1}
+    encoding: {type: [string, "null"], minLength: 1}
     features: {<<: *named, additionalProperties: *text}
     test_fraction: {type: number, exclusiveMinimum: 0, maximum: 0.5}
     seed: *natural

@@ -1,7 +1,6 @@
 """The four operations, for Python and for the command line. Each imports only what it needs, to start quickly."""
 
 import difflib
-import subprocess
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 
 from tagmetric.data.photos import photos_in, report_skipped
 from tagmetric.errors import InputError
-from tagmetric.files import PathLike, check_writable, load_arrays
+from tagmetric.files import PathLike, atomic_among_runs, check_writable
 from tagmetric.tagger.cache import outcomes
 from tagmetric.tagger.model_file import read_about
 
@@ -37,10 +36,16 @@ def train(
     model: PathLike,
     *,
     method: str | None = None,
+    image_column: str | int | None = None,
+    words_column: str | int | None = None,
     word_separator: str | None = None,
+    encoding: str | None = None,
     configfile: PathLike | None = None,
 ) -> dict[str, Any]:
-    """Write a model file. Returns its `method`, its `words`, the number of held-out `photos`, and their metrics."""
+    """Write a model file. Returns its `method`, its `words`, the number of held-out `photos`, and their metrics.
+
+    A column is a heading, or a number from 1. What is not given is told from the table, or asked in an `InputError`.
+    """
     from tagmetric.data.readers.table import read_unsplit
     from tagmetric.tagger.training import train_model
     from tagmetric.workflow import recipes
@@ -55,10 +60,20 @@ def train(
         except InputError as error:
             raise InputError(f"{model}: it exists and is no tagmetric model, so it is not replaced") from error
     check_writable(model)
-    separator = word_separator or table["word_separator"]
-    collection = read_unsplit(Path(photos), str(labels), separator, {}, table["max_words"], table["skip_broken"])
+    collection = read_unsplit(
+        Path(photos),
+        str(labels),
+        word_separator=word_separator or table["word_separator"],
+        features={},
+        max_words=table["max_words"],
+        skip_broken=table["skip_broken"],
+        image_column=table["image_column"] if image_column is None else image_column,
+        words_column=table["words_column"] if words_column is None else words_column,
+        encoding=encoding or table["encoding"],
+    )
     trained = train_model(collection, recipe, describer, origin=str(labels))
-    trained.save(model)
+    with atomic_among_runs(model) as partial:
+        trained.save(partial)
     return {"method": name, "words": trained.words} | trained.quality
 
 
@@ -106,26 +121,15 @@ def evaluate(
 
     The labels, and our rows if there has been a run, come from `results/` in the working folder.
     """
-    from tagmetric.data.collection import Collection
     from tagmetric.evaluation.comparison import compare
-    from tagmetric.workflow import FOLDER
-    from tagmetric.workflow.config import checked, with_overlay
-    from tagmetric.workflow.launch import snakemake_command
+    from tagmetric.evaluation.ground_truth import ground_truth
 
-    checked(with_overlay(configfile) | {"datasets": [dataset]})
     protocol = protocol or ("batch" if Path(scores).stem.endswith(".batch") else "single")
     if protocol not in ("single", "batch"):
         raise InputError(f"the protocol must be single or batch, not {protocol!r}")
     if not Path(scores).is_file():
         raise InputError(f"{scores}: no such file")
-    if not (stored := Path("results", dataset, "work", "collection.npz")).exists():
-        overlay = ["--configfile", str(configfile)] if configfile else []
-        command = snakemake_command([str(stored), "--quiet", "all", "--config", f"datasets=['{dataset}']", *overlay])
-        if subprocess.run(command, check=False).returncode:
-            raise InputError(f"the labels of {dataset} could not be had")
-    tables = [Path("results", dataset, "metrics.csv")]
-    tables += [FOLDER / "results/reference/metrics.csv"] if dataset == "corel5k" else []
-    return compare(Path(scores), protocol, Collection(**load_arrays(stored)), next(filter(Path.exists, tables), None))
+    return compare(Path(scores), protocol, ground_truth(dataset, configfile))
 
 
 def _check_top(top: int) -> None:

@@ -4,9 +4,11 @@ import argparse
 import io
 import logging
 import os
-import sqlite3
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from itertools import chain, groupby
 from pathlib import Path
@@ -19,6 +21,7 @@ from tagmetric.work import keep_freed_memory
 from tagmetric.workflow.launch import snakemake_command
 
 _SHOWN = ["precision", "recall", "f1", "n_plus", "map_all"]
+_ENDING_SIGNALS = signal.SIGTERM, signal.SIGHUP
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -34,10 +37,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         for module in getattr(options, "import", []):
             import_module(module)
-        options.action(options)
+        with _unwinding_on_signals():
+            options.action(options)
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError, ModuleNotFoundError, sqlite3.Error) as error:
+    except (InputError, OSError, ModuleNotFoundError) as error:
         print(f"error: {one_line(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -45,9 +49,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """By default these signals end Python at once, which would leave temporary folders and partial files."""
+    can_handle = threading.current_thread() is threading.main_thread()
+    fatal = [number for number in _ENDING_SIGNALS if can_handle and signal.getsignal(number) is signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def _train(options: argparse.Namespace) -> None:
-    told = {name: getattr(options, name) for name in ("method", "word_separator", "configfile")}
-    quality = api.train(options.photos, options.labels, options.model, **told)
+    names = "method", "image_column", "words_column", "word_separator", "encoding", "configfile"
+    settings = {name: getattr(options, name) for name in names}
+    quality = api.train(options.photos, options.labels, options.model, **settings)
     print(f"Wrote {options.model}: {quality['method']}, {len(quality['words'])} words.")
     print(f"On {quality['photos']} held-out photos, with five words each and 95% intervals:")
     print(as_table([["", HEADINGS[name], with_interval(quality, name)] for name in _SHOWN]))
@@ -61,7 +80,7 @@ def _annotate(options: argparse.Namespace) -> None:
         write_rows(options.output, api.Tag._fields, tags)
         return
     photos = groupby(tags, lambda tag: tag.image)
-    rows = ([image, ", ".join(f"{tag.word} {tag.confidence:.2f}" for tag in own)] for image, own in photos)
+    rows = ([image, ", ".join(f"{tag.word} {tag.confidence:.2f}" for tag in words)] for image, words in photos)
     for line in aligned(chain([["image", "words and confidences"]], rows), [40, 0]):
         print(line, flush=True)
 
@@ -88,15 +107,26 @@ def _evaluate(options: argparse.Namespace) -> None:
     names = ["protocol", "source", "method"]
     tests = ["your_gain", "p_value"] if any("p_value" in row for row in rows) else []
     cells = [
-        [*map(row.get, names), *(with_interval(row, one) if one == "f1" else row[one] for one in _SHOWN)]
+        [*map(row.get, names), *(with_interval(row, name) if name == "f1" else row[name] for name in _SHOWN)]
         + [row.get(name) for name in tests]
         for row in rows
     ]
     print(as_table([[*names, *(HEADINGS[name] for name in _SHOWN), *tests], *cells]))
 
 
+class _PrintVersion(argparse.Action):
+    """Looks the version up only when asked, which keeps the other commands quick to start."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version
+
+        print(f"tagmetric {version('tagmetric')}")
+        parser.exit()
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("tagmetric", description="Automatic image annotation and keyword retrieval.")
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, action: object, summary: str) -> argparse.ArgumentParser:
@@ -106,10 +136,16 @@ def _parser() -> argparse.ArgumentParser:
 
     train = command("train", _train, "learn a model from labelled photos, and print its held-out quality")
     train.add_argument("photos", metavar="PHOTOS", help="a folder")
-    train.add_argument("--labels", required=True, help="a table with the columns image and words")
+    train.add_argument("--labels", required=True, help="a table of photos and their words")
     train.add_argument("--model", required=True, help="the file to write")
     train.add_argument("--method", help="such as wk_ridge or csml_v (default: the best that is installed)")
-    train.add_argument("--word-separator", help="between the words of a cell (default: tell from the table)")
+    answers = train.add_argument_group("the label table", "Each is told from the table where possible, or asked for.")
+    answers.add_argument("--image-column", metavar="COLUMN", help="a heading, or a number from 1")
+    answers.add_argument("--words-column", metavar="COLUMN", help="likewise; a 0/1 column stands for all of them")
+    answers.add_argument(
+        "--word-separator", metavar="TEXT", help="between the words of a cell, such as ';', space or tab"
+    )
+    answers.add_argument("--encoding", help="such as cp1251 or gbk")
 
     annotate = command("annotate", _annotate, "give each photo its words")
     search = command("search", _search, "find the photos that have some words")
@@ -125,7 +161,7 @@ def _parser() -> argparse.ArgumentParser:
     search.add_argument("--output", type=Path, help="an .html, .csv or .json file")
 
     evaluate = command("evaluate", _evaluate, "score your method's output beside ours")
-    evaluate.add_argument("scores", metavar="SCORES", help="an .npz score file, or a table")
+    evaluate.add_argument("scores", metavar="SCORES", help="an .npz, .npy or .json file, or a table")
     evaluate.add_argument("--dataset", default="corel5k")
     evaluate.add_argument("--protocol", choices=["single", "batch"], help="batch if the scores used the test set")
     for configured in (train, evaluate):

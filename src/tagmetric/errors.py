@@ -8,6 +8,11 @@ class InputError(ValueError):
     """A file or setting cannot be used. The message names it and says why."""
 
 
+def question(text: str, key: str) -> InputError:
+    """An error that names the flag and the config key which answer it."""
+    return InputError(f"{text} Answer with --{key.replace('_', '-')}, or the config key {key}")
+
+
 @contextmanager
 def about(file: object) -> Iterator[None]:
     """Name the file in the errors of code that does not know it."""

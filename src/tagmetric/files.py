@@ -3,11 +3,12 @@
 import hashlib
 import json
 import os
+import secrets
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from scipy import sparse
@@ -17,21 +18,37 @@ from tagmetric.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
-@contextmanager
-def atomic(path: PathLike) -> Iterator[Path]:
+def atomic(path: PathLike) -> AbstractContextManager[Path]:
     """Yield a path to write to, which takes the name `path` only once the block has succeeded."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
     # A fixed name, so that a rerun overwrites what a killed job left behind.
-    partial = path.with_name(f".partial.{path.name}")
+    return _renamed_on_success(Path(path), prefix=".partial")
+
+
+def atomic_among_runs(path: PathLike) -> AbstractContextManager[Path]:
+    """`atomic` outside the workflow, where no lock keeps two runs from one file. The last to finish wins."""
+    return _renamed_on_success(Path(path), prefix=f".partial.{secrets.token_hex(4)}")
+
+
+@contextmanager
+def _renamed_on_success(path: Path, prefix: str) -> Iterator[Path]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{prefix}.{path.name}")
     try:
         yield partial
         partial.replace(path)
     except OSError as error:
-        error.filename = error.filename or str(path)
+        if not error.filename or str(error.filename).endswith(partial.name):
+            error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def open_without_waiting(path: PathLike) -> BinaryIO:
+    """Open for reading. A named pipe that nothing writes to is then empty, where `open` would wait for ever."""
+    stream = open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))  # noqa: SIM115
+    os.set_blocking(stream.fileno(), True)
+    return stream
 
 
 def check_writable(path: PathLike) -> None:
@@ -101,7 +118,7 @@ def save_arrays(path: PathLike, tree: Mapping[str, Any]) -> None:
 def load_arrays(path: PathLike, only: str | None = None) -> dict[str, Any]:
     """Read what `save_arrays` wrote: all of it, or the one top-level entry `only`."""
     try:
-        with Path(path).open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
+        with open_without_waiting(path) as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
             return unflatten({k: archive[k] for k in archive if only in (None, k.partition("/")[0])})
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: not a readable .npz file of plain arrays ({error})") from error

@@ -1,9 +1,14 @@
+import os
+import subprocess
+import time
 import unicodedata
 
+import numpy as np
 import pytest
 
 from tagmetric.data import text_table
-from tagmetric.data.label_table import read_label_table
+from tagmetric.data.label_table import Answers, read_label_table
+from tagmetric.data.photos import PhotoFolder
 from tagmetric.errors import InputError
 
 CLEAN = "image,words\nsea/a.jpg,sky;polar bear\nb.jpg,NA;2019;café\nc.jpg,\n"
@@ -19,26 +24,57 @@ SAME = {
     "numbered columns": "image,tag 1,tag 2,tag 3\nsea/a.jpg,sky,polar bear,\nb.jpg,NA,2019,café\nc.jpg,,,\n",
     "pandas": ",image,words\n0,sea/a.jpg,\"['sky', 'polar bear']\"\n1,b.jpg,\"['NA', '2019', 'café']\"\n2,c.jpg,[]\n",
     "a title and empty rows": "My photos, 2019\n\n,\n" + CLEAN.replace("\n", "\n,\n\n"),
+    "a title like a header": "Photo,archive export\n" + CLEAN,
+    "a title with an odd quotation mark": '"Best of" 2019\n' + CLEAN,
+    "no header": CLEAN.removeprefix("image,words\n"),
+    "german headings": CLEAN.replace("image,words", "Datei,Stichwörter"),
+    "japanese headings": CLEAN.replace("image,words", "画像,タグ"),
+    "a misleading heading": CLEAN.replace("image,words", "Image Index,name"),
+    "an unnamed index": CLEAN.replace("image,", ","),
+    "joined exports": CLEAN.replace("b.jpg", "image,words\nb.jpg"),
+    "comments": "# made in 2019, by hand\n" + CLEAN + "# the end",
     "excel's hint": "sep=,\n" + CLEAN,
     "backslashes": CLEAN.replace("sea/", ".\\sea\\"),
     "windows lines": CLEAN.replace("\n", "\r\n"),
+    "doubled windows lines": CLEAN.replace("\n", "\r\r\n"),
     "old mac lines": CLEAN.replace("\n", "\r"),
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
-    **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")},
 }
+NUMBERED = [f"{number}.jpg" for number in range(24)]
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    (folder / "sea").mkdir()
+    for name in ("sea/a.jpg", "b.jpg", "c.jpg", *NUMBERED):
+        (folder / name).touch()
+    return PhotoFolder(folder)
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
+def read(tmp_path, photos):
+    def read(content, **answers):
         (tmp_path / "labels.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_label_table(tmp_path / "labels.csv", **options)
+        return read_label_table(tmp_path / "labels.csv", photos, Answers(**answers))
 
     return read
 
 
-def words(entries):
-    return {name: entry.words for name, entry in entries.items()}
+def words(table):
+    return {name: entry.words for name, entry in table.entries.items()}
+
+
+def vocabulary(table):
+    return set().union(*words(table).values())
+
+
+def with_cells(*cells, heading="words"):
+    """The cells in turn, beside the 24 numbered photos."""
+    quoted = [cell.replace('"', '""') for cell in cells]
+    rows = [f'{name}\t"{quoted[row % len(cells)]}"' for row, name in enumerate(NUMBERED)]
+    return "\n".join([f"image\t{heading}", *rows])
 
 
 @pytest.mark.parametrize("form", SAME)
@@ -47,47 +83,209 @@ def test_every_form_gives_the_clean_result(read, form):
 
 
 def test_other_scripts_and_mixed_case(read):
-    assert words(read("image,words\na,Sky;海\nb,sky;море\nc,sky")) == {
-        "a": {"sky", "海"},
-        "b": {"sky", "море"},
-        "c": {"sky"},
-    }
+    table = read("image,words\na,Sky;海\nb,sky;море\nc,sky;आकाश")
+    assert words(table) == {"a": {"sky", "海"}, "b": {"sky", "море"}, "c": {"sky", "आकाश"}}
 
 
 def test_a_word_may_be_named_like_a_column(read):
-    assert words(read("image,photo,group,tag\na.jpg,1,0,1\nb.jpg,0,1,0")) == {
-        "a.jpg": {"photo", "tag"},
-        "b.jpg": {"group"},
-    }
+    table = read("image,photo,group,tag\na.jpg,1,0,1\nb.jpg,0,1,0")
+    assert words(table) == {"a.jpg": {"photo", "tag"}, "b.jpg": {"group"}}
 
 
-def test_spaces_part_words_only_on_evidence_or_request(read):
-    assert read("image,words\na,sky sea\nb,sky\nc,sea")["a"].words == {"sky", "sea"}
-    unclear = "image,words\na,sky\nb,polar bear\n"
-    with pytest.raises(InputError, match="line 3: is 'polar bear' one word or several"):
-        read(unclear)
-    assert read(unclear, word_separator=";")["b"].words == {"polar bear"}
-    assert read(unclear, word_separator=" ")["b"].words == {"polar", "bear"}
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("image,sky,sea\ngone.jpg,0,0\nb.jpg,1,0\nc.jpg,0,1", "b.jpg"),
+        ("Bild,sky,sea\ngone,1,0\nb.jpg,1,0\nc.jpg,0,1", "b.jpg"),
+        ("Bild,Wörter\n99,boat\n0,sky\n1,sea", "0"),
+        ("id,file,Wörter\n1,b.jpg,sky\n2,c.jpg,sea", "b.jpg"),
+        (",Bild,Wörter\n0,5,sky\n1,6,sea", "5"),
+        ("Datei,Kopie,Wörter\nb.jpg,B.JPG,sky\nc.jpg,C.JPG,sea", "b.jpg"),
+        ("similar,image,words\nc.jpg,b.jpg,sky\nb.jpg,c.jpg,sea", "b.jpg"),
+    ],
+)
+def test_the_image_column_and_header_are_found_despite_deleted_photos_and_rivals(read, content, first):
+    assert words(read(content))[first] == {"sky"}
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "answer"),
+    [
+        ("Kopie,Bild,Wörter\nc.jpg,b.jpg,sky\nb.jpg,c.jpg,sea", "image_column", "bild"),
+        ("Kopie,Bild,Wörter\nc.jpg,b.jpg,sky\nb.jpg,c.jpg,sea", "image_column", 2),
+        ("Bild,Ort,Motiv\nb.jpg,Rom,sky\nc.jpg,Oslo,sea", "words_column", "Motiv"),
+        ("b.jpg,Rom,sky\nc.jpg,Oslo,sea", "words_column", "3"),
+        ("image,category,sharp,dark\nb.jpg,sky,1,0\nc.jpg,sea,0,1", "words_column", "category"),
+        ("image,category,sky,sea\nb.jpg,day,1,0\nc.jpg,night,0,1", "words_column", "sea"),
+        ("SourceFile,ISO,ProfileClass\nb.jpg,low,sky\nc.jpg,high,sea", "words_column", "ProfileClass"),
+    ],
+)
+def test_a_question_about_columns_names_its_answer(read, content, key, answer):
+    with pytest.raises(InputError, match=f"labels.csv.*--{key.replace('_', '-')}, or the config key {key}$"):
+        read(content)
+    assert words(read(content, **{key: answer})) == {"b.jpg": {"sky"}, "c.jpg": {"sea"}}
+    with pytest.raises(InputError, match=f"there is no column 'absent'. Which is meant, of .*{key}$"):
+        read(content, **{key: "absent"})
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "('sky', 'polar bear')",
+        "{'sky', 'polar bear'}",
+        "frozenset({'sky', 'polar bear'})",
+        "[u'sky', u'polar bear']",
+        "['sky' 'polar bear']",
+        "[np.str_('sky'), np.str_('polar bear')]",
+        "array(['sky', 'polar bear'], dtype=object)",
+        "['sky', 'polar bear', nan]",
+        "[sky, polar bear]",
+        '["sky", "polar bear", null]',
+        '{sky,"polar bear",NULL}',
+        "ARRAY['sky','polar bear']",
+        'c("sky", "polar bear")',
+        '{"choices": ["sky", "polar bear"]}',
+        "{'choices': ['sky', 'polar bear']}",
+        *(f"sky{comma}polar bear" for comma in "\u3001\uff0c\uff1b\u060c\n"),
+    ],
+)
+def test_a_collection_is_its_items(read, cell):
+    assert vocabulary(read(with_cells(cell, "sky"))) == {"sky", "polar bear"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["[1, 5]", "[12]", "[ 5 12]", "(1,)", "[np.int64(5)]"], {"1", "5", "12"}),
+        (["('sky',)", "()", "[]", "{}", "set()", "character(0)", '["caf\\u00e9"]'], {"sky", "café"}),
+        (['["Paris, Texas", "dog\'s bed"]', "['Paris, Texas']"], {"Paris, Texas", "dog's bed"}),
+        (["bat (animal);sky", "(untitled)", "[old] mill;sky"], {"bat (animal)", "sky", "(untitled)", "[old] mill"}),
+        (["sky;sea", "NA", "n/a", "NaN", "None", "NULL", "\\N", "#N/A", "-", "<NA>", "sky;NA"], {"sky", "sea"}),
+        (["sea;lion", "sea lion;sky", "t-shirt;AC/DC"], {"sea", "lion", "sea lion", "sky", "t-shirt", "AC/DC"}),
+        (["red car;blue car", "red bus;blue bus"], {"red car", "blue car", "red bus", "blue bus"}),
+        (["sky sea", "sky", "sea"], {"sky", "sea"}),
+        (["#sky #sea", "#sky", "#sea"], {"#sky", "#sea"}),
+        (["AC/DC", "C++", "sky"], {"AC/DC", "C++", "sky"}),
+    ],
+)
+def test_words_in_cells(read, cells, expected):
+    assert vocabulary(read(with_cells(*cells))) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "parting", "parted"),
+    [
+        (["Tower of London", "Sydney Opera House"], "space", {"Tower", "of", "London", "Sydney", "Opera", "House"}),
+        (["cat / dog", "dog / cow", "cow / cat", "cat", "dog"], "/", {"cat", "dog", "cow"}),
+        (["cat#dog", "cow#hen#fox", "owl"], "#", {"cat", "dog", "cow", "hen", "fox", "owl"}),
+        (["sky", "polar bear"], " ", {"sky", "polar", "bear"}),
+        (["cat dog", "dog cow", "cow cat", "cat", "dog, cow"], "space", {"cat", "dog", "cow"}),
+        *(([f"cat{mark}dog", "cat", f"dog{mark}cow"], mark, {"cat", "dog", "cow"}) for mark in ("#", "/", "+", " & ")),
+    ],
+)
+def test_words_that_may_be_several_are_asked_about(read, cells, parting, parted):
+    with pytest.raises(InputError, match=r"line \d: is .* one word or several.*--word-separator.*key word_separator"):
+        read(with_cells(*cells))
+    assert vocabulary(read(with_cells(*cells), word_separator=parting)) == parted
+    assert vocabulary(read(with_cells(*cells), word_separator=";")) == set(cells)
+
+
+def test_names_stay_whole_under_a_heading_in_the_singular_or_between_tabs(read):
+    names = {"Tower of London", "Paris, Texas"}
+    assert vocabulary(read(with_cells("\t".join(names)), word_separator="tab")) == names
+    assert vocabulary(read(with_cells("Tower of London", "sky", heading="label"))) == {"Tower of London", "sky"}
+
+
+@pytest.mark.parametrize(
+    ("heading", "yes", "no"),
+    [
+        ("Confidence", "1", "0"),
+        ("confidence", "0.9", "0.0"),
+        ("confidence", "", "0"),
+        ("present", "x", ""),
+        ("is_absent", "False", "True"),
+        ("status", "present", "absent"),
+        ("value", "1", "-1"),
+        ("vorhanden", "ja", "nein"),
+    ],
+)
+def test_a_row_that_says_no_is_no_label(read, heading, yes, no):
+    rows = f"ImageID,LabelName,{heading}\nb,sky,{yes}\nb,sea,{no}\nc,sky,{no}\nc,sea,{yes}"
+    assert words(table := read(rows)) == {"b": {"sky"}, "c": {"sea"}}
+    assert f"By '{heading}', the word is absent in 2 rows." in table.understood
+
+
+def test_other_columns_of_yes_and_no_take_no_word_away(read):
+    assert vocabulary(read("image,words,people_present\nb,sky;sea,0\nc,boat,1")) == {"sky", "sea", "boat"}
+    table = read("image,word,occluded\nb,sky,0\nb,sea,1\nc,boat,0")
+    assert vocabulary(table) == {"sky", "sea", "boat"}
+    assert "If 'occluded' says whether a photo has the word, name it `present`." in table.understood
+
+
+def test_an_export_of_label_studio(read):
+    choices = ['"{""choices"": [""sky"", ""polar bear""]}"', "sky"]
+    rows = [f"{n % 2 + 1},{n},{choices[n % 2]},{n},/data/upload/3/0a1b2c3d-{n}.jpg,{n}.5" for n in range(24)]
+    table = read("\n".join(["annotator,annotation_id,choice,id,image,lead_time", *rows]))
+    assert words(table)["/data/upload/3/0a1b2c3d-0.jpg"] == {"sky", "polar bear"}
+    assert table.understood[0] == "Columns: photos in 'image'; words in 'choice'."
+
+
+def test_a_matrix_as_numpy_writes_it_with_remarks_and_totals(read):
+    table = read("image,sky,Remarks,sea\na,1.00e+00,blurred,0E+00\nb,0,,1\nc,1,dark,-1\nTotal,2,,")
+    assert words(table) == {"a": {"sky"}, "b": {"sea"}, "c": {"sky"}, "Total": set()}
+    assert "Not used: 'Remarks'." in table.understood
 
 
 def test_groups_and_splits(read):
-    entries = read("image,words,Group,Split\na,x;y,1,Train\nb,y,0,TEST")
-    assert [(entry.group, entry.is_test) for entry in entries.values()] == [("1", False), ("0", True)]
+    table = read("image,words,Group,Split\na,x;y,1,Train\nb,y,0,TEST\nc,y,1,val")
+    assert [(entry.group, entry.is_test) for entry in table.entries.values()] == [
+        ("1", False),
+        ("0", True),
+        ("1", False),
+    ]
+    assert table.understood[-1].startswith("Split val counts as train (1 row)")
+
+
+@pytest.mark.parametrize(("encoding", "cell"), [("cp1251", "река;облако;дерево"), ("gbk", "河流;云彩;树木")])
+def test_another_code_page_is_asked_for(read, encoding, cell):
+    content = with_cells(cell).encode(encoding)
+    with pytest.raises(InputError, match=r"labels\.csv: not text in .*--encoding, or the config key encoding"):
+        read(content)
+    assert vocabulary(read(content, encoding=encoding)) == set(cell.split(";"))
+
+
+def test_encodings_are_said_and_checked(read):
+    assert "Read as Windows-1252" in read(CLEAN.encode("cp1252")).understood[-1]
+    assert "Windows" not in " ".join(read(with_cells("sky;sea")).understood)
+    french = with_cells("rivière;forêt", "île;rivière")
+    with pytest.raises(InputError, match="--encoding"):
+        read(french.encode() + "\nb.jpg\trivière".encode("cp1252"))
+    with pytest.raises(InputError, match="no encoding named 'klingon'"):
+        read(CLEAN, encoding="klingon")
+    with pytest.raises(InputError, match="not text in ascii"):
+        read(CLEAN, encoding="ascii")
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "found no header"),
-        ("a.jpg,sky\nb.jpg,sea", "found no header"),
-        ("image,words\n", "line 1: there are no rows"),
+        ("", "the file is empty"),
+        (",\n\n", "it has no rows"),
+        ("image,words\n", "no cell names a photo in .*, such as 0.jpg"),
+        ("image,words\nz.jpg,sky", "no cell names a photo"),
+        ("image\nb.jpg\nc.jpg", "there is no column of words"),
+        ("b.jpg,1,0\nc.jpg,0,1", "found no header"),
         ('image,words\na,x\nb,"x;y\nc,z', "line 3: a quotation mark"),
-        ("title\nimage,words\n\n,sky", "line 4: there is no image name"),
+        ("title\nimage,words\n\n,sky\nb,sea", "line 4: there is no image name"),
+        ("Bild,Motiv,Confidence\n,-,%\nb,sky,1\nc,sea,1", "line 2: there is no image name"),
+        ("image,words\nb,sky\0\nc,sea", "line 2: a NUL character"),
         ("image,words,group\na,x,y,g", "line 2: there are more cells"),
+        ("image,sky,sea\na,1,0,1\nb,0,1", "line 2: there are more cells"),
         ("image,sky,sea\na,1,0\nb,2,0", "line 3: column 'sky' holds '2'"),
+        ('image,words\na,x\nb,"{""box"": 3}"', "line 3: the cell is a record"),
         ("image,word,group\na,x,g\na,y,h", "line 3: a has another group or split on line 2"),
-        ("image,word,split\na,x,maybe", "line 2: the split is 'maybe'"),
-        ("image,word,split\na,x,test\nb,x,", "line 3: the split is empty"),
+        ("image,word,split\na,sky,maybe", "line 2: the split is 'maybe'"),
+        ("image,word,split\na,sky,test\nb,sky,", "line 3: the split is empty"),
         (b"PK\x03\x04", "save the table as CSV"),
         (b"\x00\x00\x00\x00\x81", "not text"),
     ],
@@ -103,7 +301,20 @@ def test_the_size_limit(read, monkeypatch):
         read(CLEAN)
 
 
-def test_a_matrix_as_numpy_writes_it_and_with_a_column_of_remarks(tmp_path, caplog):
-    (path := tmp_path / "labels.csv").write_text("image,sky,Remarks,sea\na,1.00e+00,blurred,0E+00\nb,0,,1\n")
-    assert {name: entry.words for name, entry in read_label_table(path).items()} == {"a": {"sky"}, "b": {"sea"}}
-    assert "ignoring the columns Remarks" in caplog.text
+def test_a_pipe_is_read_if_something_writes_to_it_and_refused_if_not(tmp_path, photos):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(InputError, match="a pipe that nothing writes to"):
+        read_label_table(pipe, photos, Answers())
+    with subprocess.Popen(["sh", "-c", 'sleep 0.1; printf %s "$0"', CLEAN], stdout=subprocess.PIPE) as writer:
+        pipe = tmp_path / f"/dev/fd/{writer.stdout.fileno()}"
+        assert words(read_label_table(pipe, photos, Answers())) == EXPECTED
+
+
+def test_a_large_matrix_is_read_quickly(read):
+    matrix = np.random.default_rng(0).random((1200, 400)) < 0.02
+    rows = [",".join([NUMBERED[number % 24], *row]) for number, row in enumerate(np.where(matrix, "1", "0").tolist())]
+    content = "\n".join([",".join(["image", *(f"w{column}" for column in range(400))]), *rows])
+    start = time.process_time()
+    table = read(content)
+    assert time.process_time() - start < 1.5
+    assert words(table)["0.jpg"] == {f"w{column}" for column in np.flatnonzero(matrix[::24].any(axis=0))}

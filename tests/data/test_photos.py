@@ -1,7 +1,11 @@
+import io
+import os
+import struct
+
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 from tagmetric.data import images
 from tagmetric.data.images import read_image
@@ -27,6 +31,7 @@ SAVERS = {
     "UPPER.TIFF": lambda image, path: image.save(path),
     "a.webp": lambda image, path: image.save(path, quality=95),
     "a.heic": lambda image, path: pillow_heif.from_pillow(image).save(path, quality=95),
+    "a.HIF": lambda image, path: pillow_heif.from_pillow(image).save(path, quality=95),
     "really_a_png.jpg": lambda image, path: image.save(path, "PNG"),
     "ünï 海.jpg": lambda image, path: image.save(path, quality=95),
     "large.jpg": lambda image, path: image.resize((3072, 2048), Image.Resampling.NEAREST).save(path, quality=95),
@@ -48,6 +53,98 @@ def test_grey_of_any_depth(tmp_path, picture, name):
     np.testing.assert_array_equal(read_image(tmp_path / name, 384), np.dstack([grey] * 3))
 
 
+@pytest.mark.parametrize("bits", [10, 12])
+@pytest.mark.parametrize(("name", "kind"), [("a.png", np.uint16), ("a.tif", np.uint16), ("a.tif", np.float32)])
+def test_grey_that_uses_only_some_bits(tmp_path, picture, bits, name, kind):
+    grey = picture[..., 0]
+    Image.fromarray(np.round(grey / 255 * (2**bits - 1)).astype(kind)).save(tmp_path / name)
+    np.testing.assert_array_equal(read_image(tmp_path / name, 384)[..., 0], grey)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("name", ["a.tif", "a.png"])
+def test_uncompressed_grey_is_turned_upright(tmp_path, picture, name, orientation):
+    grey = picture[..., 0]
+    stored = [
+        grey,
+        grey[:, ::-1],
+        grey[::-1, ::-1],
+        grey[::-1],
+        grey.T,
+        grey.T[::-1],
+        grey.T[::-1, ::-1],
+        grey.T[:, ::-1],
+    ]
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(stored[orientation - 1].copy()).save(tmp_path / name, exif=exif)
+    np.testing.assert_array_equal(read_image(tmp_path / name, 384)[..., 0], grey)
+
+
+def exif_with(*tags):
+    """Each tag is a number, a type, a count and four bytes."""
+    entries = b"".join(struct.pack("<HHI4s", *tag) for tag in tags)
+    return b"Exif\0\0II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4)
+
+
+@pytest.mark.parametrize(
+    "odd_tag",
+    [(0x011A, 2, 3, b"72"), (0x010F, 11, 1, b"\0\0\0@"), (0x8769, 4, 1, b"\xff" * 4), (0x8825, 2, 4, b"gps")],
+    ids=["resolution as text", "make as a number", "a pointer to nowhere", "a pointer as text"],
+)
+def test_an_odd_tag_does_not_keep_a_photo_from_being_turned(tmp_path, picture, odd_tag):
+    exif = exif_with((0x0112, 3, 1, b"\6"), odd_tag)
+    Image.fromarray(np.rot90(picture)).save(tmp_path / "a.jpg", exif=exif, quality=95)
+    assert np.abs(read_image(tmp_path / "a.jpg", 384) - picture.astype(int)).mean() < 5
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {"exif": b"Exif\0\0nonsense"},
+        {"exif": exif_with((0x0112, 2, 3, b"up"))},
+        {"icc_profile": b"nonsense" * 30},
+        {"icc_profile": ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()},
+    ],
+    ids=["damaged exif", "orientation as text", "damaged profile", "sRGB"],
+)
+def test_metadata_that_says_nothing_changes_no_pixel(tmp_path, picture, metadata):
+    Image.fromarray(picture).save(tmp_path / "a.png", **metadata)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.png", 384), picture)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.jpg", "a.webp"])
+def test_a_colour_profile_is_applied(tmp_path, picture, name):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    red_is_blue = srgb.replace(b"rXYZ", b"????").replace(b"bXYZ", b"rXYZ").replace(b"????", b"bXYZ")
+    Image.fromarray(picture[..., ::-1].copy()).save(tmp_path / name, icc_profile=red_is_blue, quality=95)
+    assert np.abs(read_image(tmp_path / name, 384) - picture.astype(int)).mean() < 5
+
+
+def jpeg(pixels, **options):
+    Image.fromarray(pixels).save(stream := io.BytesIO(), "JPEG", **options)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("options", "kept_end"), [({}, 0), ({}, 200), ({"optimize": True}, 0), ({"progressive": True}, 0)]
+)
+def test_a_jpeg_whose_second_half_is_zeroes_is_damaged(tmp_path, picture, options, kept_end):
+    content = bytearray(jpeg(picture, quality=95, **options))
+    start, end = len(content) // 2, len(content) - kept_end
+    content[start:end] = bytes(end - start)
+    (tmp_path / "a.jpg").write_bytes(content)
+    with pytest.raises(InputError, match=r"a\.jpg: damaged"):
+        read_image(tmp_path / "a.jpg", 256)
+
+
+@pytest.mark.parametrize("options", [{}, {"optimize": True}, {"progressive": True}])
+def test_zeroes_that_pad_a_jpeg_or_code_a_flat_area_are_no_damage(tmp_path, options):
+    content = jpeg(np.full((600, 600, 3), 128, np.uint8), comment=bytes(999), **options)
+    (tmp_path / "a.jpg").write_bytes(content + bytes(999))
+    assert (read_image(tmp_path / "a.jpg", 256) == 128).all()
+
+
 def test_what_is_transparent_is_white(tmp_path):
     Image.new("RGBA", (40, 40), (255, 0, 0, 0)).save(tmp_path / "a.png")
     assert (read_image(tmp_path / "a.png", 256) == 255).all()
@@ -65,9 +162,11 @@ def test_unusable_files_are_named_with_the_cause(tmp_path, picture, monkeypatch)
     Image.fromarray(picture).save(tmp_path / "whole.jpg")
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:3000])
     (tmp_path / "empty.jpg").touch()
+    os.mkfifo(tmp_path / "pipe.jpg")
     for name, cause in [
         ("cut", "damaged"),
         ("empty", "not an image"),
+        ("pipe", "a folder, pipe or device"),
         ("absent", "No such file"),
         ("whole", "more than the limit"),
     ]:
@@ -89,6 +188,36 @@ def test_folders_are_searched_at_any_depth_without_hidden_files(tmp_path):
     assert photos_in([tmp_path, tmp_path / "a.JPG"]) == [tmp_path / "a.JPG", tmp_path / "x/y/no_extension"]
 
 
+def test_bins_snapshots_and_previews_are_not_searched(tmp_path):
+    unwanted = [
+        "#recycle",
+        "#snapshot",
+        "@Recycle",
+        "@Recently-Snapshot",
+        "@eaDir",
+        "$Recycle.Bin",
+        "My Previews.lrdata",
+    ]
+    unwanted += ["My.photoslibrary/resources/derivatives", "CaptureOne/Cache"]
+    wanted = ["#holiday", "My.photoslibrary/originals", "cache", "resources"]
+    make(tmp_path, *(f"{folder}/a.jpg" for folder in unwanted + wanted))
+    assert photos_in([tmp_path]) == [tmp_path / folder / "a.jpg" for folder in wanted]
+
+
+def test_a_folder_that_cannot_be_read_is_counted_and_listed(tmp_path, monkeypatch, caplog):
+    make(tmp_path, "open/a.HIF", "locked/b.jpg")
+    scandir = os.scandir
+
+    def refusing(path):  # permissions would not stop root
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert photos_in([tmp_path]) == [tmp_path / "open/a.HIF"]
+    assert f"skipped 1 folder:\n  {tmp_path}/locked: Permission denied" in caplog.text
+
+
 def test_names_from_other_machines_are_resolved(tmp_path):
     make(tmp_path, "2019/a.jpg", "2020/a.jpg", "2020/cafe\u0301.jpg", "b.JPG")
     matches = PhotoFolder(tmp_path).matches
@@ -105,6 +234,20 @@ def test_a_deleted_photo_lends_no_words_to_its_namesake(tmp_path):
     (tmp_path / "labels.csv").write_text("\n".join(rows))
     images = table.read_unsplit(tmp_path, str(tmp_path / "labels.csv"), None, {}, None, skip_broken=True)
     assert images.words.tolist() == ["even", "odd"]
+
+
+@pytest.mark.parametrize("prefix", ["./", "photos/", "C:/Users/me/photos/"])
+def test_the_csv_of_exiftool_with_namesakes_in_several_folders(tmp_path, prefix):
+    cells = {"": "Tower of London,", "2019/": '"sky, polar bear",', "2020/": 'sea,"sea, sky"'}
+    names = {f"{folder}{n}.jpg": keywords for folder, keywords in cells.items() for n in range(7)}
+    make(tmp_path / "photos", *names)
+    rows = [f"{prefix}{name},{name[-5:]},Red,{keywords}" for name, keywords in names.items()]
+    (tmp_path / "labels.csv").write_text("\n".join(["SourceFile,FileName,Label,Keywords,Subject", *rows]))
+    images = table.read_unsplit(tmp_path / "photos", str(tmp_path / "labels.csv"), None, {}, None, skip_broken=False)
+    words = {name: set(images.words[row]) for name, row in zip(images.ids, images.labels, strict=True)}
+    assert words["3.jpg"] == {"Tower of London"}
+    assert words["2019/3.jpg"] == {"sky", "polar bear"}
+    assert words["2020/3.jpg"] == {"sky", "sea"}
 
 
 @pytest.fixture
@@ -132,6 +275,27 @@ def test_broken_and_missing_photos_are_skipped_counted_and_listed_but_not_in_a_b
     )
     with pytest.raises(InputError, match=r"30\.jpg is not in"):
         read(skip_broken=False)
+
+
+def test_what_was_understood_is_said_before_any_photo_is_read(read, caplog, monkeypatch):
+    said = []
+    monkeypatch.setattr(table, "read_image", lambda path, side: said.append(caplog.text))
+    read(read.rows[1:])
+    assert [line.strip() for line in said[0].splitlines()[1:] if line] == [
+        "Columns: photos in 'image'; words in 'words'; groups in 'group'.",
+        "29 photos and 32 words.",
+        "Most frequent: 'common' 29, 'odd' 15, 'even' 14, 'only1' 1, 'only10' 1.",
+        "Least frequent: 'only5' 1, 'only6' 1, 'only7' 1, 'only8' 1, 'only9' 1.",
+        "1 row matched no photo.",
+        "In the folder but not in the table: 1 photo.",
+    ]
+
+
+def test_raw_files_are_listed_and_a_name_without_extension_means_the_jpeg(read, caplog, tmp_path):
+    for name in ("0.NEF", "other.cr3"):
+        (tmp_path / name).write_bytes(b"II*\0")
+    assert "0.jpg" in read([row.replace(".jpg", "") for row in read.rows]).ids
+    assert all(f"{name}: a camera RAW file" in caplog.text for name in ("0.NEF", "other.cr3"))
 
 
 def test_a_collection_that_cannot_work_says_what_is_missing(read, tmp_path):

@@ -1,5 +1,10 @@
 import json
 import shutil
+import signal
+import sqlite3
+import tempfile
+from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +13,9 @@ import pytest
 from PIL import Image
 
 import tagmetric
+from tagmetric.errors import InputError
 from tagmetric.models.words import WordCounts
+from tagmetric.report.listing import write_rows
 from tagmetric.tagger import describer
 from tagmetric.tagger import model as model_module
 from tagmetric.tagger.model_file import read_about
@@ -84,6 +91,105 @@ def test_search_ranks_by_the_product_and_reads_only_new_photos(model, album, pho
     next(Path("cache").rglob("*.sqlite")).write_text("damaged" * 100)
     assert "without this cache" in command("search", model, photos, "--words", "snow")
     assert "did you mean snow" in command("search", model, photos, "--words", "snov", status=1)
+
+
+@pytest.fixture
+def two_photos(photos, command):
+    return [photos / "0.jpeg", shutil.copy(photos / "0.jpeg", Path("copy.jpeg"))]
+
+
+@pytest.mark.parametrize("pragma", ["query_only = ON", "max_page_count = 1"], ids=["read-only", "full"])
+def test_a_cache_that_takes_nothing_does_not_stop_a_search(model, two_photos, command, monkeypatch, pragma):
+    arguments, connect = ("search", model, *two_photos, "--words", "sky"), sqlite3.connect
+    command("search", model, two_photos[0], "--words", "sky")
+    with closing(connect(next(Path("cache").rglob("*.sqlite")))) as database:
+        # Without the table, any write needs new pages.
+        database.executescript("DROP TABLE photos; VACUUM" if "page" in pragma else "")
+
+    def limited(*given, **options):
+        (database := connect(*given, **options)).execute(f"PRAGMA {pragma}")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", limited)
+    said = command(*arguments)
+    assert said.count("without this cache") == 1 and all(str(path) in said for path in two_photos)
+
+
+def test_damage_within_the_cache_changes_no_hit(model, two_photos, command):
+    hits = tagmetric.search(model, two_photos, "sky")
+    cache = next(Path("cache").rglob("*.sqlite"))
+    with closing(sqlite3.connect(cache)) as database:
+        database.executescript("UPDATE photos SET confidences = zeroblob(length(confidences))")
+    assert tagmetric.search(model, two_photos, "sky") == hits
+    content = cache.read_bytes()
+    cache.write_bytes(content[:4096].ljust(len(content), b"\xff"))  # it opens, and fails at the first query
+    assert tagmetric.search(model, two_photos, "sky") == hits
+
+
+def test_a_passing_read_error_is_not_cached(model, two_photos, command, monkeypatch):
+    read_image = describer.read_image
+
+    def failing(path, side):
+        if path.name == "copy.jpeg":
+            raise InputError(f"{path}: Input/output error")
+        return read_image(path, side)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(describer, "read_image", failing)
+        assert len(tagmetric.search(model, two_photos, "sky")) == 1
+    assert len(tagmetric.search(model, two_photos, "sky")) == 2
+
+
+def test_a_raw_file_is_counted_and_listed(model, two_photos, command):
+    Path("raw").mkdir()
+    shutil.copy(two_photos[0], "raw/a.CR2")
+    assert "skipped 1 photo:\n  raw/a.CR2: a camera RAW file" in command("annotate", model, two_photos[0], "raw")
+
+
+def test_two_runs_with_one_output_do_not_mix(tmp_path):
+    path = tmp_path / "words.csv"
+
+    def slow_rows():
+        yield ["first"]
+        write_rows(path, ["word"], [["second"]] * 9)
+        yield ["first"]
+
+    write_rows(path, ["word"], slow_rows())
+    assert path.read_text() == "word\nfirst\nfirst\n"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_sigterm_unwinds_so_that_temporary_folders_are_removed(command, monkeypatch, tmp_path):
+    def terminated_training(*paths, **settings):
+        with tempfile.TemporaryDirectory(dir=tmp_path) as folder:
+            Path(folder, "bank.npy").touch()
+            assert signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL  # or the tests would end here
+            signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(tagmetric.api, "train", terminated_training)
+    with pytest.raises(SystemExit, match="143"):
+        command("train", "photos", "--labels", "labels.csv", "--model", "my.model")
+    assert not list(tmp_path.iterdir())
+    assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+
+
+def test_flags_and_config_keys_answer_the_questions_of_a_table(album, command):
+    names = table(album)["image"][:9]
+    cells = {"копия": names[::-1].tolist(), "фото": names, "место": list("ab" * 5)[:9], "слова": "небо море"}
+    pd.DataFrame(cells).to_csv("labels.csv", index=False, encoding="cp1251")
+    answers = {"encoding": "cp1251", "image_column": 2, "words_column": "слова", "word_separator": "space"}
+    Path("answers.yaml").write_text(json.dumps({"table_defaults": answers}))
+    flags = [f"--{key.replace('_', '-')}={answer}" for key, answer in answers.items()]
+    for options in (flags, ["--configfile", "answers.yaml"]):
+        arguments = "train", album / "photos", "--labels", "labels.csv", "--model", "my.model", "--method", "jec"
+        said = command(*arguments, *options, status=1)  # nine photos are too few
+        assert "photos in 'фото'; words in 'слова'" in said and "Most frequent: 'море' 9, 'небо' 9." in said
+
+
+def test_version(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        command("--version")
+    assert capsys.readouterr().out == f"tagmetric {version('tagmetric')}\n"
 
 
 def test_a_file_name_stays_text(model, photos, command):

@@ -1,11 +1,13 @@
 """A user's collection, method and scores, through the real workflow."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from PIL import Image
 
 import tagmetric
 from tagmetric.cli import main
@@ -35,6 +37,27 @@ def test_the_examples_run_on_a_collection_with_groups_and_a_ready_feature(tmp_pa
     is_test = labels["image"].isin(workflow.scores("my_photos")["jec.single"]["images"])
     assert (is_test[1:].groupby(labels["group"]).nunique() == 1).all()
     assert "<b>$100" not in (page := (folder / "report.html").read_text()) and "Nearest means" in page
+
+
+def test_evaluate_follows_a_label_table_that_has_changed(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "photos").mkdir()
+    labels = pd.DataFrame({"sky": np.arange(24) % 2, "sea": 1 - np.arange(24) % 2}, [f"{n}.jpg" for n in range(24)])
+    for name in labels.index:
+        Image.new("RGB", (8, 8)).save(tmp_path / "photos" / name)
+    labels.to_csv("scores.csv")
+    split = ["train"] * 16 + ["test"] * 8
+
+    def rows_under(labels):
+        labels.assign(split=split).to_csv("labels.csv")
+        return tagmetric.evaluate("scores.csv", "my_photos", configfile=ROOT / "examples/my_photos.yaml")
+
+    assert rows_under(labels)[0]["map_all"] == 1
+    shutil.copy(ROOT / "results/reference/metrics.csv", "results/my_photos")
+    shutil.rmtree(".snakemake")
+    rows = rows_under(1 - labels)
+    assert rows[0]["map_all"] < 0.5
+    assert {row["source"] for row in rows} == {"yours"} and "older than the labels" in caplog.text
 
 
 @pytest.fixture

@@ -2,25 +2,51 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from tagmetric.errors import InputError
 
+# Recycle bins, snapshots and previews, whose photos are deleted ones or copies.
+_HIDDEN_NAMES = {
+    *("__macosx", "network trash folder", "lost+found"),
+    *("$recycle.bin", "recycler", "system volume information", "thumbs.db"),
+    *("@eadir", "@tmp", "@sharebin", "@sharesnap", "#recycle", "#snapshot"),  # Synology
+    *("@recycle", "@recently-snapshot", "@__thumb", "@transcode"),  # QNAP
+    "~snapshot",  # NetApp
+}
+_HIDDEN_ENDINGS = (".lrdata", ".lrcat-data")  # Lightroom
+# These lie beside a photo manager's originals. Elsewhere, their names are those of ordinary folders.
+_PREVIEWS_BY_PARENT_ENDING = {
+    (".photoslibrary", ".photolibrary", ".aplibrary"): {"resources", "private", "scopes", "thumbnails", "previews"},
+    (".cocatalog", "captureone"): {"cache"},
+}
+
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "Thumbs.db")
+    name = name.lower()
+    return name.startswith(".") or name in _HIDDEN_NAMES or name.endswith(_HIDDEN_ENDINGS)
+
+
+def _holds_previews(parent: str, name: str) -> bool:
+    rules = _PREVIEWS_BY_PARENT_ENDING.items()
+    return any(name.lower() in previews and parent.lower().endswith(endings) for endings, previews in rules)
 
 
 def visible_files(folder: Path) -> Iterator[str]:
     """Paths relative to the folder, with forward slashes, in a fixed order. A linked folder is entered once."""
+    return walk(folder, on_unreadable=None)
+
+
+def walk(folder: Path, on_unreadable: Callable[[OSError], object] | None) -> Iterator[str]:
+    """`visible_files`, for a caller that wants to hear of each folder that cannot be listed."""
     seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=on_unreadable, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        folders[:] = sorted(name for name in folders if not is_hidden(name) and not _holds_previews(parent, name))
         prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
         yield from (prefix + name for name in sorted(names) if not is_hidden(name))
 

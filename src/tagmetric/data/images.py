@@ -1,74 +1,138 @@
 """Reading photos as they come."""
 
 import os
+import stat
 import warnings
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
-from tagmetric.errors import InputError
+from tagmetric.data.colour_profiles import to_srgb
+from tagmetric.data.jpeg import is_zero_filled
+from tagmetric.errors import InputError, about
 from tagmetric.files import PathLike
 
+READER_VERSION = 2  # raise it when any file is read to other pixels, so that caches forget what they hold
 MAX_PIXELS = 150_000_000
 MIN_SIDE = 32  # one patch at every dense scale
-SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif", ".avif"}
+SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif", ".hif", ".avif"}
 SUFFIXES |= {".gif", ".bmp", ".ppm", ".pgm"}
+_RAW_SUFFIXES = {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".gpr", ".iiq", ".kdc"}
+_RAW_SUFFIXES |= {".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf"}
+_RAW_SUFFIXES |= {".mef", ".srw", ".x3f"}
+_ALL_SUFFIXES = tuple(SUFFIXES | _RAW_SUFFIXES)
 # Named, so that a file which only claims to be a photo never reaches Pillow's rarer decoders.
 _FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "PPM", "AVIF"]
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_WHITES = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**16 - 1)
+_BRIGHTEST_HIGHLIGHT = 4  # of floats whose white is 1
 
 warnings.filterwarnings("ignore", module="PIL")  # odd metadata, and sizes that MAX_PIXELS decides on
 
 
 def read_image(path: PathLike, max_side: int) -> np.ndarray:
-    """(height, width, 3) uint8, upright, scaled down to `max_side`, and stretched to at least MIN_SIDE."""
-    try:
-        with _open(path) as stored:
-            if stored.width * stored.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            scale = min(max_side / max(stored.size), 1)
-            stored.draft(None, (max(int(2 * scale * stored.width), 1), max(int(2 * scale * stored.height), 1)))
-            ImageOps.exif_transpose(stored, in_place=True)
-            image = _rgb(stored)
-            scale = min(max_side / max(image.size), 1)
-            size = max(round(scale * image.width), MIN_SIDE), max(round(scale * image.height), MIN_SIDE)
-            return np.asarray(image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3))
-    except Image.DecompressionBombError as error:
-        raise InputError(f"{path}: more than the limit of {MAX_PIXELS // 10**6} megapixels") from error
-    except UnidentifiedImageError as error:
-        raise InputError(f"{path}: not an image in a known format") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or f"damaged image ({str(error).strip()})"
-        raise InputError(f"{path}: {cause}") from error
+    """(height, width, 3) uint8 in sRGB, upright, scaled down to `max_side`, and stretched to at least MIN_SIDE."""
+    with about(path):
+        if is_raw(path):
+            raise InputError("a camera RAW file; export it as JPEG or TIFF")
+        try:
+            return _pixels(Path(path), max_side)
+        except InputError:
+            raise
+        except Image.DecompressionBombError as error:
+            raise InputError(f"more than the limit of {MAX_PIXELS // 10**6} megapixels") from error
+        except UnidentifiedImageError as error:
+            raise InputError("not an image in a known format") from error
+        except Exception as error:  # Pillow's parsers raise errors of every kind on odd files
+            raise InputError(getattr(error, "strerror", None) or f"damaged image ({str(error).strip()})") from error
 
 
-def _open(path: PathLike) -> Image.Image:
+def _pixels(path: Path, max_side: int) -> np.ndarray:
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise InputError("a folder, pipe or device, not a file")
+    # Given a name, Pillow maps an uncompressed TIFF into memory, with the wrong width if it is turned.
+    with path.open("rb") as stream, _open(stream) as stored:
+        if stored.width * stored.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        scale = min(max_side / max(stored.size), 1)
+        stored.draft(None, (max(int(2 * scale * stored.width), 1), max(int(2 * scale * stored.height), 1)))
+        stored.load()
+        if stored.format in ("JPEG", "MPO") and is_zero_filled(path.read_bytes()):
+            raise InputError("damaged image (a part of the file is all zeroes)")
+        image = _opaque(_eight_bits(_upright(stored)))
+        scale = min(max_side / max(image.size), 1)
+        size = max(round(scale * image.width), MIN_SIDE), max(round(scale * image.height), MIN_SIDE)
+        scaled = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
+        return np.asarray(to_srgb(scaled, stored.info.get("icc_profile")))
+
+
+def _open(stream: BinaryIO) -> Image.Image:
     try:
-        return Image.open(path, formats=_FORMATS)
+        return Image.open(stream, formats=_FORMATS)
     except UnidentifiedImageError:
         from pillow_heif import register_heif_opener
 
         register_heif_opener()
-        return Image.open(path, formats=["HEIF"])
+        return Image.open(stream, formats=["HEIF"])
 
 
-def _rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255
-        values = np.asarray(image)
-        deep = image.mode.startswith("I;16") or values.max() > 255
-        white = 65535 if deep else 1 if image.mode == "F" and values.max() <= 1 else 255
-        image = Image.fromarray(np.clip(values * np.float32(255 / white) + 0.5, 0, 255).astype(np.uint8))
+def _upright(image: Image.Image) -> Image.Image:
+    """Pillow's `exif_transpose` also writes the other tags anew, and fails on any odd one."""
+    try:
+        turn = _TURNS[image.getexif()[ExifTags.Base.Orientation]]
+    except Exception:  # no orientation, or none that can be read
+        return image
+    return image.transpose(turn)
+
+
+def _eight_bits(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips deep grey at 255. Files rarely say how many bits they use, so the values tell."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    values = np.asarray(image)
+    brightest = values.max(initial=0, where=np.isfinite(values))
+    if image.mode == "F" and brightest <= _BRIGHTEST_HIGHLIGHT:
+        white = 1
+    else:
+        white = next((white for white in _WHITES if brightest <= white), brightest)
+    levels = np.nan_to_num(values * np.float32(255 / white) + 0.5, copy=False)
+    return Image.fromarray(np.clip(levels, 0, 255).astype(np.uint8))
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    """On white, in the mode that its colour profile describes: L, RGB or CMYK."""
+    if image.mode == "CMYK" and image.info.get("icc_profile"):
+        return image
+    mode = "L" if image.mode in ("L", "LA") else "RGB"
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+    return image if image.mode == mode else image.convert(mode)
+
+
+def has_photo_suffix(name: str) -> bool:
+    return name.lower().endswith(_ALL_SUFFIXES)
+
+
+def is_raw(path: PathLike) -> bool:
+    return Path(path).suffix.lower() in _RAW_SUFFIXES
 
 
 def is_photo(path: Path) -> bool:
-    """By its extension or, failing that, by its first bytes."""
-    if path.suffix.lower() in SUFFIXES:
+    """By its extension or, failing that, by its first bytes. RAW files count, so that they are listed as unusable."""
+    if has_photo_suffix(path.name):
         return True
     if not os.access(path, os.R_OK) or not path.is_file():
         return False
     with path.open("rb") as stream:
         start = stream.read(12)
-    return start.startswith((b"\xff\xd8\xff", b"\x89PNG", b"GIF8")) or start[8:] in (b"WEBP", b"heic", b"avif")
+    return start.startswith((b"\xff\xd8\xff", b"\x89PNG", b"GIF8")) or start[8:] in (b"WEBP", b"heic", b"heix", b"avif")

@@ -1,87 +1,141 @@
 """Rows of cells from a delimited text file, however it was saved."""
 
-import codecs
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from charset_normalizer import from_bytes
+
 from tagmetric.errors import InputError
+from tagmetric.files import open_without_waiting
 
 MAX_BYTES = 100_000_000
-_ROWS_ABOVE_HEADER = 50
+MAX_TITLE_LINES = 50
+# Among all code pages, the guess for a short table is often wrong.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
+_DELIMITERS = ",;\t|"
+_SAMPLE_LINES = 200
+_BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\x1a"
+
+
+class UnknownEncodingError(InputError):
+    """The caller adds what the user can do about it."""
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith("# ")
 
-def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
-    """The header and the non-empty rows below it. It is empty if no row is a header under , ; tab or |."""
-    text = _decoded(path)
-    for header in islice(_possible_headers(text), 4 * _ROWS_ABOVE_HEADER):
-        start, line, delimiter, cells = header
-        if is_header(cells):
-            return list(_rows(path, text[start:], line, delimiter))
-    return []
+    @property
+    def width(self) -> int:
+        """Without the empty cells at its end."""
+        return max(place for place, cell in enumerate(self.cells, 1) if cell)
 
-
-def _possible_headers(text: str) -> Iterator[tuple[int, int, str, list[str]]]:
-    for line, found in enumerate(re.finditer(r"([^\n]*)\n?", text), 1):
-        content = found[1][: csv.field_size_limit()]
-        if content.strip(',;|\t "') and not content.startswith("# "):
-            splits = {mark: next(csv.reader([content], delimiter=mark, skipinitialspace=True)) for mark in ",;\t|"}
-            for mark in sorted(splits, key=lambda mark: -len(splits[mark])):
-                yield found.start(), line, mark, [_clean(cell) for cell in splits[mark]]
+    def cell(self, place: int) -> str:
+        return self.cells[place] if place < len(self.cells) else ""
 
 
-def _rows(path: Path, text: str, first_line: int, delimiter: str) -> Iterator[Row]:
-    # Spaces after a closing quote are harmless, but strict mode, which finds unclosed quotes, refuses them.
-    text = re.sub(rf'(?<=[^{delimiter}\s])" +(?=[{delimiter}\n]|$)', '"', text)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = first_line
+@dataclass(frozen=True)
+class TextTable:
+    """All rows that are not empty, with any titles above the header."""
+
+    path: Path
+    encoding: str
+    rows: list[Row]
+    misquoted_lines: list[int]  # harmless in a title
+
+    def below(self, header: Row) -> list[Row]:
+        """Without comments, and without the header, which joined exports repeat."""
+        if misquoted := [line for line in self.misquoted_lines if line > header.line]:
+            raise _misquoted(self.path, misquoted[0])
+        return [row for row in self.rows if row.line > header.line and row.cells != header.cells and not row.is_comment]
+
+
+def read_table(path: Path, is_expected: Callable[[str], object], encoding: str | None = None) -> TextTable:
+    """The delimiter is that of , ; tab and | which parts the most lines, and sets the most expected cells apart."""
+    text, encoding = read_text(path, encoding)
+    sample = [line[: csv.field_size_limit()] for line in text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]]
+
+    def evidence(delimiter: str) -> int:
+        rows = (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in sample)
+        parted = [cells for cells in rows if len(cells) > 1]
+        distinct = {cell.strip(_BLANKS) for cells in parted for cell in cells}
+        return len(parted) + sum(1 for cell in distinct if is_expected(cell))
+
+    rows, misquoted_lines = _parse(path, text, delimiter=max(_DELIMITERS, key=evidence))
+    if all(row.is_comment for row in rows):
+        raise _misquoted(path, misquoted_lines[0]) if misquoted_lines else InputError(f"{path}: it has no rows")
+    return TextTable(path, encoding, rows, misquoted_lines)
+
+
+def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
+    """The text, with plain line ends and composed accents, and its encoding."""
+    content = _content(path)
+    if not encoding:
+        match = from_bytes(content, cp_isolation=_ENCODINGS, chunk_size=4096, preemptive_behaviour=False).best()
+        if match is None:
+            raise UnknownEncodingError(f"{path}: not text in UTF-8, UTF-16, UTF-32 or Windows-1252.")
+        encoding = match.encoding
     try:
-        for cells in reader:
-            if any(cleaned := [_clean(cell) for cell in cells]):
-                yield Row(line, cleaned)
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: a quotation mark is not closed, or text follows it") from error
+        text = content.decode(encoding).removeprefix("\ufeff")
+    except LookupError as error:
+        raise UnknownEncodingError(f"{path}: there is no encoding named {encoding!r}.") from error
+    except UnicodeError as error:
+        raise UnknownEncodingError(f"{path}: not text in {encoding} ({error}).") from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise UnknownEncodingError(f"{path}, line {line}: a NUL character, so it is damaged or not text in {encoding}.")
+    return unicodedata.normalize("NFC", re.sub(r"\r(\r*\n)?", "\n", text)), encoding
 
 
-def _clean(cell: str) -> str:
-    return cell.strip().strip("\ufeff\u200b\x1a").strip()
-
-
-def _decoded(path: Path) -> str:
+def _content(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a label table")
-        content = path.read_bytes()
+        with open_without_waiting(path) as stream:
+            content = stream.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if not content:
+        raise InputError(f"{path}: {'a pipe that nothing writes to' if path.is_fifo() else 'the file is empty'}")
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a table")
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError(f"{path}: a spreadsheet or an archive; save the table as CSV")
-    for encoding in _encodings(content):
+    return content
+
+
+def _parse(path: Path, text: str, delimiter: str) -> tuple[list[Row], list[int]]:
+    # Spaces after a closing quote are harmless, but strict mode, which finds unclosed quotes, refuses them.
+    text = re.sub(rf'"(?<=[^{delimiter}\s]") +(?=[{delimiter}\n]|$)', '"', text)
+    lines = io.StringIO(text).readlines()
+    strip = cache(lambda cell: cell.strip(_BLANKS))  # a 0/1 table has millions of cells, but few different ones
+    rows: list[Row] = []
+    misquoted: list[int] = []
+    line = 1
+    while line <= len(lines):  # starts anew below each title that has an odd quotation mark
+        first_line = line
+        reader = csv.reader(lines[first_line - 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return unicodedata.normalize("NFC", re.sub(r"\r+\n|\r", "\n", text))
-    raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
+            for cells in reader:
+                if any(stripped := list(map(strip, cells))):
+                    rows.append(Row(line, stripped))
+                line = first_line + reader.line_num
+        except csv.Error as error:
+            if line > MAX_TITLE_LINES:
+                raise _misquoted(path, line) from error
+            misquoted.append(line)
+            line += 1
+    return rows, misquoted
 
 
-def _encodings(content: bytes) -> list[str]:
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return ["utf-32"]
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ["utf-16"]
-    if b"\0" in (start := content[:1000]):
-        return ["utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"]
-    return ["utf-8-sig"] if content.startswith(codecs.BOM_UTF8) else ["utf-8", "cp1252"]
+def _misquoted(path: Path, line: int) -> InputError:
+    return InputError(f"{path}, line {line}: a quotation mark is not closed, or text follows it")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tagmetric.data.collection import Collection
+from tagmetric.evaluation.ground_truth import GroundTruth
 from tagmetric.evaluation.metrics import estimates, metrics
 from tagmetric.evaluation.scores import Scores
 from tagmetric.evaluation.submission import read_submission
@@ -17,25 +17,26 @@ from tagmetric.models.words import promote, tie_order, top_words
 log = logging.getLogger(__name__)
 
 
-def compare(path: Path, protocol: str, collection: Collection, ours: Path | None) -> list[dict[str, Any]]:
-    """Rows as in `ours`, a metrics.csv, with a `source`. Where our score files are at hand, a paired test too."""
+def compare(path: Path, protocol: str, truth: GroundTruth) -> list[dict[str, Any]]:
+    """Rows as in a metrics.csv, with a `source`. Where our score files are at hand, a paired test too."""
+    collection, ours = truth.collection, truth.our_metrics
     test, order = collection.take(collection.is_test), tie_order(collection.labels[~collection.is_test])
-    scores, predicted = read_submission(path, test)
-    known = ~np.isnan(scores)
-    if not known.all():
+    scores, predicted = read_submission(path, collection, truth.published_words)
+    is_given = ~np.isnan(scores)
+    if not is_given.all():
         log.warning(
-            "%s: %.0f%% of the scores are missing. They rank last, which lowers MAP", path, 100 * (~known).mean()
+            "%s: %.0f%% of the scores are missing. They rank last, which lowers MAP", path, 100 * (~is_given).mean()
         )
-        scores[~known] = np.nextafter(np.nanmin(scores), -np.inf)
-    theirs = {protocol: (scores, top_words(scores, order) & known if predicted is None else predicted)}
-    if protocol == "single" and known.all():
+        scores[~is_given] = np.nextafter(np.nanmin(scores), -np.inf)
+    theirs = {protocol: (scores, top_words(scores, order) & is_given if predicted is None else predicted)}
+    if protocol == "single" and is_given.all():
         theirs["batch"] = promote(scores), top_words(promote(scores), order)
     rows = [
-        {"method": path.name + ("" if one == protocol else ", promoted"), "protocol": one, "source": "yours"}
+        {"method": path.name + ("" if name == protocol else ", promoted"), "protocol": name, "source": "yours"}
         | metrics(test.labels, *annotated)
-        for one, annotated in theirs.items()
+        for name, annotated in theirs.items()
     ]
-    f1s = {one: estimates(test.labels, *annotated)["f1"] for one, annotated in theirs.items()}
+    f1s = {name: estimates(test.labels, *annotated)["f1"] for name, annotated in theirs.items()}
     for row in pd.read_csv(ours, dtype={"method": str}, keep_default_na=False).to_dict("records") if ours else []:
         assert ours is not None
         if row["protocol"] in theirs:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tagmetric.errors import InputError
-from tagmetric.files import atomic
+from tagmetric.files import atomic_among_runs
 from tagmetric.report.table import cell_text, csv_text
 
 
@@ -35,10 +35,15 @@ def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]
 def write_output(path: Path, start: str, rest: Iterable[str], also: str = "") -> None:
     """An existing file is replaced only if it begins as ours do, with `start` and `also`."""
     if path.exists():
+        if not path.is_file():
+            raise InputError(f"{path}: it is a folder, pipe or device, so it is not replaced")
         with path.open(encoding="utf-8-sig", errors="replace") as stream:
             if stream.read(len(start + also)) not in ("", start + also, start + "\n]\n"):
                 raise InputError(f"{path}: it exists and is no earlier output, so it is not replaced")
-    with atomic(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+    with (
+        atomic_among_runs(path) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
+    ):
         stream.write(start)
         stream.writelines(rest)
 

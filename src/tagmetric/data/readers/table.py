@@ -1,21 +1,33 @@
 """A folder of photos with a label table: a user's collection, or Corel30k."""
 
-from collections import Counter
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from tagmetric.data.collection import Collection, label_matrix
-from tagmetric.data.images import MIN_SIDE, read_image
-from tagmetric.data.label_table import Entry, read_label_table
-from tagmetric.data.photos import PhotoFolder, report_skipped
+from tagmetric.data.images import MIN_SIDE, is_raw, read_image
+from tagmetric.data.label_table import Answers, Entry, LabelTable, read_label_table
+from tagmetric.data.photo_table import ColumnChoice
+from tagmetric.data.photos import PhotoFolder, counted, report_skipped
 from tagmetric.data.split import MIN_TRAINING_IMAGES, seeded_test_split
 from tagmetric.errors import InputError, about
+from tagmetric.files import open_without_waiting
 from tagmetric.work import in_threads
 
+log = logging.getLogger(__name__)
+
 MIN_PHOTOS = 2 * MIN_TRAINING_IMAGES
+_WORDS_SHOWN = 5
+
+
+class _Photo(NamedTuple):
+    position: int  # among the table's image names
+    entry: Entry
 
 
 def read(
@@ -27,9 +39,23 @@ def read(
     seed: int,
     max_words: int | None,
     skip_broken: bool,
+    *,
+    image_column: ColumnChoice | None = None,
+    words_column: ColumnChoice | None = None,
+    encoding: str | None = None,
 ) -> Collection:
     """With the table's own split, or else a seeded one."""
-    collection = read_unsplit(folder, labels, word_separator, features, max_words, skip_broken)
+    collection = read_unsplit(
+        folder,
+        labels,
+        word_separator,
+        features,
+        max_words,
+        skip_broken,
+        image_column=image_column,
+        words_column=words_column,
+        encoding=encoding,
+    )
     if collection.is_test.any():
         return collection
     names = collection.ids if collection.groups is None else collection.groups
@@ -44,11 +70,20 @@ def read_unsplit(
     features: Mapping[str, str],
     max_words: int | None,
     skip_broken: bool,
+    *,
+    image_column: ColumnChoice | None = None,
+    words_column: ColumnChoice | None = None,
+    encoding: str | None = None,
 ) -> Collection:
     """Ready-made `features` have one row for each image name of the table, in order of first mention."""
-    listed = read_label_table(Path(labels), word_separator)
-    ready = {name: _ready_feature(Path(file), len(listed)) for name, file in features.items()}
-    usable = _usable(folder, listed, labels, skip_broken)
+    photos = PhotoFolder(folder)
+    table = read_label_table(Path(labels), photos, Answers(image_column, words_column, word_separator, encoding))
+    ready = {name: _ready_feature(Path(file), len(table.entries)) for name, file in features.items()}
+    found, unmatched = _match(photos, table.entries, labels)
+    # As a warning, because the workflow shows nothing less.
+    log.warning("%s:\n  %s", labels, "\n  ".join(_summary(table, photos, found, unmatched, max_words)))
+    missing = [f"{labels}, line {table.entries[name].lines[0]}: {name} is not in {folder}" for name in unmatched]
+    usable = _usable(photos, found, missing, skip_broken)
     if len(usable) < MIN_PHOTOS:
         raise InputError(
             f"{labels}: {len(usable)} of its photos are usable in {folder}, and at least {MIN_PHOTOS} are needed"
@@ -56,7 +91,7 @@ def read_unsplit(
     rows, entries = zip(*usable.values(), strict=True)
 
     counts = Counter(word for entry in entries for word in entry.words)
-    words = sorted(counts, key=lambda word: (-counts[word], word))[:max_words]
+    words = _by_frequency(counts)[:max_words]
     if len(words) < 2:
         raise InputError(f"{labels}: at least two different words are needed, and it has {len(words)}")
     number = {word: column for column, word in enumerate(words)}
@@ -83,39 +118,71 @@ def read_unsplit(
     return collection
 
 
-def _usable(folder: Path, listed: Mapping[str, Entry], table: str, skip_broken: bool) -> dict[str, tuple[int, Entry]]:
-    """Each readable file's position in the table and its entry, by its path in the folder."""
-    photos, found, problems = PhotoFolder(folder), dict[str, tuple[int, Entry]](), []
-    for row, (name, entry) in enumerate(listed.items()):
+def _match(photos: PhotoFolder, entries: Mapping[str, Entry], labels: str) -> tuple[dict[str, _Photo], list[str]]:
+    """The photos that the table names, by their path in the folder, and its names that match none."""
+    names_by_file = defaultdict(list)
+    for name, entry in entries.items():
         files = photos.matches(name)
         if len(files) > 1:
-            raise InputError(f"{table}, line {entry.line}: {name} may be {files[0]} or {files[1]}. Give its full path")
-        # A deleted trip/1.jpg must not lend its words to the 1.jpg that has a row of its own.
-        if files and not (files[0] in listed and len(Path(name).parts) > len(Path(files[0]).parts)):
-            found.setdefault(files[0], (row, entry))[1].words.update(entry.words)
-        else:
-            problems.append(f"{table}, line {entry.line}: {name} is not in {folder}")
-    if not found:
-        raise InputError(f"{problems[0]}, and neither is any other photo of the table")
+            cause = f"{name} may be {files[0]} or {files[1]}. Give its full path"
+            raise InputError(f"{labels}, line {entry.lines[0]}: {cause}")
+        if files:
+            names_by_file[files[0]].append(name)
+    with about(labels):
+        file_by_name = {name: file for file, names in names_by_file.items() for name in photos.likeliest(names, file)}
+    found: dict[str, _Photo] = {}
+    for position, (name, entry) in enumerate(entries.items()):
+        if name in file_by_name:
+            found.setdefault(file_by_name[name], _Photo(position, entry)).entry.words.update(entry.words)
+    return found, [name for name in entries if name not in file_by_name]
 
+
+def _summary(
+    table: LabelTable, photos: PhotoFolder, found: Mapping[str, _Photo], unmatched: list[str], max_words: int | None
+) -> list[str]:
+    counts = Counter(word for photo in found.values() for word in photo.entry.words)
+    ranked = [f"{word!r} {counts[word]:,}" for word in _by_frequency(counts)]
+    kept = f", of which the {max_words:,} most frequent are kept" if max_words and max_words < len(counts) else ""
+    unmatched_rows = sum(len(table.entries[name].lines) for name in unmatched)
+    sentences = [*table.understood, f"{counted(len(found), 'photo')} and {counted(len(counts), 'word')}{kept}."]
+    if ranked:
+        sentences.append(f"Most frequent: {', '.join(ranked[:_WORDS_SHOWN])}.")
+    if rare := ranked[_WORDS_SHOWN:][-_WORDS_SHOWN:]:
+        sentences.append(f"Least frequent: {', '.join(rare)}.")
+    if wordless := sum(not photo.entry.words for photo in found.values()):
+        sentences.append(f"Without any word: {counted(wordless, 'photo')}.")
+    sentences.append(f"{counted(unmatched_rows, 'row')} matched no photo.")
+    if unlisted := len(photos.names) - len(found):
+        sentences.append(f"In the folder but not in the table: {counted(unlisted, 'photo')}.")
+    return sentences
+
+
+def _by_frequency(counts: Counter[str]) -> list[str]:
+    return sorted(counts, key=lambda word: (-counts[word], word))
+
+
+def _usable(photos: PhotoFolder, found: dict[str, _Photo], missing: list[str], skip_broken: bool) -> dict[str, _Photo]:
     def problem(name: str) -> str | None:
         try:
-            read_image(folder / name, MIN_SIDE)
+            read_image(photos.path / name, MIN_SIDE)
         except InputError as error:
             return str(error)
         return None
 
-    broken = dict(zip(found, in_threads(problem, found, "checking photos"), strict=True))
-    problems += filter(None, broken.values())
-    if problems and not skip_broken:
-        raise InputError(problems[0])
-    report_skipped(problems)
-    return {name: item for name, item in found.items() if not broken[name]}
+    if missing and not skip_broken:
+        raise InputError(missing[0])
+    problems = dict(zip(found, in_threads(problem, found, "checking photos"), strict=True))
+    broken = list(filter(None, problems.values()))
+    if broken and not skip_broken:
+        raise InputError(broken[0])
+    unlisted_raw = sorted(filter(is_raw, photos.names - found.keys()))
+    report_skipped([*missing, *broken, *filter(None, map(problem, unlisted_raw))])
+    return {name: photo for name, photo in found.items() if not problems[name]}
 
 
 def _ready_feature(path: Path, count: int) -> np.ndarray:
     try:
-        with path.open("rb") as stream:
+        with open_without_waiting(path) as stream:
             vectors = np.lib.format.read_array(stream, allow_pickle=False)
     except (OSError, ValueError, EOFError) as error:
         raise InputError(f"{path}: not a readable .npy file of numbers ({error})") from error
