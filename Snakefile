@@ -1,4 +1,4 @@
-# source -> collection -> split -> features -> distances or metric -> model -> scores -> metrics -> report
+# source -> collection -> split -> features -> alignment or metric -> scores -> metrics -> report
 
 
 configfile: f"{workflow.basedir}/config/config.yaml"

@@ -14,9 +14,9 @@ from tagmetric.data.collection import Collection
 from tagmetric.data.images import read_image
 from tagmetric.features.matrices import Matrix, load_feature
 from tagmetric.files import load_arrays
-from tagmetric.workflow import FOLDER
-from tagmetric.workflow.config import checked, defaults
-from tagmetric.workflow.plan import Plan
+from tagmetric.study.workflow import FOLDER
+from tagmetric.study.workflow.config import checked, defaults
+from tagmetric.study.workflow.plan import Plan
 
 CONFIG = checked(defaults())
 

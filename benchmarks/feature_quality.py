@@ -19,7 +19,7 @@ from tagmetric.features.harris import harris_laplace
 from tagmetric.features.matrices import Matrix, load_feature
 from tagmetric.models.crm import Crm
 from tagmetric.models.validation import Validation
-from tagmetric.workflow.plan import Plan
+from tagmetric.study.workflow.plan import Plan
 
 from common import CONFIG, Corel5k
 

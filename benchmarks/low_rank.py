@@ -12,7 +12,7 @@ from tagmetric.data.readers.inria import FEATURES
 from tagmetric.features.matrices import take
 from tagmetric.models.registry import build
 from tagmetric.models.validation import Validation
-from tagmetric.workflow.methods import Method
+from tagmetric.study.workflow.methods import Method
 
 import stand_ins
 from common import CONFIG

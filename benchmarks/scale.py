@@ -20,10 +20,10 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from tagmetric.evaluation.costs import stage_costs
+from tagmetric.study.evaluation.costs import stage_costs
 from tagmetric.files import read_json
-from tagmetric.workflow import FOLDER
-from tagmetric.workflow.config import defaults
+from tagmetric.study.workflow import FOLDER
+from tagmetric.study.workflow.config import defaults
 
 import stand_ins
 

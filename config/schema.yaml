@@ -1,5 +1,5 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: The types and limits of every config key. config.yaml and sources.yaml hold the defaults.
+description: The types and limits of every config key. The classes, config.yaml and sources.yaml hold the defaults.
 
 $defs:
   count: &count {type: integer, minimum: 1}
@@ -108,10 +108,16 @@ properties:
       <<: *closed
       required: [class]
       properties:
-        class: {type: string, pattern: "^\\w+(\\.\\w+)+$"}
+        class: {type: string, pattern: "^\\w+(\\.\\w+)*$"}
         features: *texts
         sections: *texts
         settings: {type: object}
+        grid: {type: object, additionalProperties: {type: array, minItems: 1}}
+        rules:
+          <<: *closed
+          properties:
+            single: {type: array, items: {enum: [calibration, rare_words]}, uniqueItems: true}
+            batch: {type: array, items: {enum: [calibration, rare_words, promotion, share_of_maximum, expected_gain]}}
         label: *text
         role: {enum: [paper, control, rival, ours, yours]}
         pairs_from: *text

@@ -7,13 +7,15 @@ import sys
 from pathlib import Path
 
 from tagmetric.errors import InputError
-from tagmetric.workflow.code import code, templates
-from tagmetric.workflow.config import checked
-from tagmetric.workflow.failures import FailedRun
-from tagmetric.workflow.methods import EXTRACTED, WITH_KEYPOINTS, extractor
-from tagmetric.workflow.plan import Plan
-from tagmetric.workflow.reports import FIGURES, OWN_TABLES, Reports, shows_images
-from tagmetric.workflow.sources import Sources
+from tagmetric.features.catalogue import EXTRACTED, FAMILY_CLASSES, STANDARD, WITH_KEYPOINTS
+from tagmetric.methods.catalogue import PROPAGATING, RELEVANCE
+from tagmetric.study.workflow.code import code, templates
+from tagmetric.study.workflow.config import checked
+from tagmetric.study.workflow.failures import FailedRun
+from tagmetric.study.workflow.methods import PROTOCOLS, extractor
+from tagmetric.study.workflow.plan import Plan
+from tagmetric.study.workflow.reports import FIGURES, OWN_TABLES, Reports, shows_images
+from tagmetric.study.workflow.sources import Sources
 
 try:
     config.update(checked(config))
@@ -43,22 +45,59 @@ def shard_of(wildcards):
 
 
 def family_code(script):
-    return lambda w: code(script, f"tagmetric.features.{extractor(config, w.family)['module']}")
+    return lambda w: code(script, FAMILY_CLASSES[extractor(config, w.family)["kind"]].rpartition(".")[0])
 
 
-def earlier_models(wildcards):
-    earlier = plan.method(wildcards.method).pairs_from
-    return [
-        f"results/{wildcards.dataset}{wildcards.seed}/models/{earlier}.{protocol}.json"
-        for protocol in ("single", "batch")
-        if earlier
-    ]
+def methods_where(is_wanted):
+    """A pattern for the names of these methods, each with any backbones."""
+    names = [name for name in config["models"] if is_wanted(plan.method(name))]
+    return rf"({one_of(names)})(\+({one_of(config['backbones'])}))*"
 
 
-def bank_inputs(wildcards):
+def by_protocol(folder, suffix, protocols=PROTOCOLS):
+    return [f"results/{{dataset}}{{seed}}/{folder}/{{method}}.{protocol}.{suffix}" for protocol in protocols]
+
+
+def method_inputs(script):
+    """What every job of a method reads: the split, its features, and its code."""
+    return lambda w: {
+        "split": f"results/{w.dataset}{w.seed}/work/split.npz",
+        "features": plan.feature_inputs(w.dataset, w.method),
+        "code": code(script, plan.method(w.method).module),
+    }
+
+
+def stored_distances(wildcards):
+    method, folder = plan.method(wildcards.method), f"results/{wildcards.dataset}{wildcards.seed}/work"
+    if method.uses_bank:
+        return [f"{folder}/distances/{name}.npy" for name in plan.feature_files(wildcards.dataset, method.name)]
+    return [f"{folder}/default_distances.npy"] if method.uses_default_distances else []
+
+
+def scoring_inputs(wildcards):
+    method, folder = plan.method(wildcards.method), f"results/{wildcards.dataset}{wildcards.seed}"
+    earlier = [f"{folder}/models/{method.pairs_from}.{protocol}.json" for protocol in PROTOCOLS if method.pairs_from]
+    distances = [] if method.facts.first_stage else stored_distances(wildcards)
+    return method_inputs("fit_model")(wildcards) | {"earlier": earlier, "distances": distances}
+
+
+def first_stage(kind, paths):
+    """The paths, for the methods whose first stage is of this kind."""
+    return lambda w: [path.format(**w) for path in paths if plan.method(w.method).facts.first_stage == kind]
+
+
+def first_stage_settings(wildcards):
     features = plan.feature_files(wildcards.dataset, wildcards.method)
-    folder = f"results/{wildcards.dataset}{wildcards.seed}/work/distances"
-    return [f"{folder}/{feature}.npy" for feature in features if plan.method(wildcards.method).uses_bank]
+    return {"recipe": plan.method(wildcards.method).first_stage_recipe, "protocols": PROTOCOLS, "features": features}
+
+
+def scoring_settings(wildcards):
+    method, features = plan.method(wildcards.method), plan.feature_files(wildcards.dataset, wildcards.method)
+    return {"recipe": method.recipe, "protocols": method.protocols, "features": features}
+
+
+def method_threads(wildcards):
+    return MAX_THREADS if plan.method(wildcards.method).threaded else 1
 
 
 def model_memory(wildcards, input):
@@ -100,7 +139,7 @@ def summarise_what_finished(failed_run):
     for dataset, cause in causes.items():
         logger.error(f"{dataset} did not finish: {cause}")
 
-    from tagmetric.report.summary import write_summary  # too slow for every start
+    from tagmetric.study.report.summary import write_summary  # too slow for every start
 
     with contextlib.suppress(OSError, InputError):  # a full disk has had its message
         failed_run.mark_incomplete("results/report.html")

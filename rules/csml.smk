@@ -1,40 +1,54 @@
-# CSML's input: the eight colour SIFT pyramids, reduced to a dimension that a metric can be learned in.
+# CSML (Wang and Liu 2013): learn a metric, and propagate the training images' words under it.
 
 
-rule fit_embedding:
+# Algorithm 2, for implementations III to V.
+rule learn_metric:
     input:
-        images=rules.read_collection.output.images,
-        features=lambda w: plan.shards(w.dataset, "colour_sift"),
-        code=code("fit_embedding"),
+        unpack(method_inputs("learn_metric")),
     output:
-        embedding="results/{dataset}/work/features/embedding/axes.npz",
+        metrics=by_protocol("learned", "metric.npz"),
     log:
-        "results/{dataset}/logs/fit_embedding.log",
+        "results/{dataset}{seed}/logs/learn_metric.{method}.log",
     benchmark:
-        "results/{dataset}/benchmarks/fit_embedding.tsv"
-    priority: 2
+        "results/{dataset}{seed}/benchmarks/learn_metric.{method}.tsv"
+    wildcard_constraints:
+        method=methods_where(lambda method: method.facts.first_stage == "metric"),
     threads: 1
     resources:
-        mem_mb=memory(2000, 0.1),
+        mem_mb=model_memory,
     params:
-        settings=config["features"]["embedding"],
+        settings=first_stage_settings,
     script:
-        "../scripts/fit_embedding.py"
+        "../scripts/learn_metric.py"
 
 
-rule embed_features:
+# Algorithm 1: under JEC's distance for II, and under the learned metric for III to V.
+rule propagate_words:
     input:
-        embedding=rules.fit_embedding.output.embedding,
-        features="results/{dataset}/work/features/colour_sift/{shard}.npz",
-        code=code("embed_features"),
+        unpack(scoring_inputs),
+        metrics=first_stage("metric", rules.learn_metric.output.metrics),
     output:
-        features="results/{dataset}/work/features/embedding/{shard}.npz",
+        scores=by_protocol("scores", "npz"),
+        models=by_protocol("models", "json"),
     log:
-        "results/{dataset}/logs/embed_features.{shard}.log",
+        "results/{dataset}{seed}/logs/fit_model.{method}.log",
     benchmark:
-        "results/{dataset}/benchmarks/embed_features.{shard}.tsv"
-    threads: 1
+        "results/{dataset}{seed}/benchmarks/fit_model.{method}.tsv"
+    wildcard_constraints:
+        method=methods_where(lambda method: method.id in PROPAGATING and method.protocols == PROTOCOLS),
+    threads: method_threads
     resources:
-        mem_mb=memory(500, 2),
+        mem_mb=model_memory,
+    params:
+        settings=scoring_settings,
     script:
-        "../scripts/embed_features.py"
+        "../scripts/fit_model.py"
+
+
+# I is JEC's label transfer. It gives words, not scores, so there is nothing to rescale under `batch`.
+use rule propagate_words as transfer_words with:
+    output:
+        scores=by_protocol("scores", "npz", ["single"]),
+        models=by_protocol("models", "json", ["single"]),
+    wildcard_constraints:
+        method=methods_where(lambda method: method.id in PROPAGATING and method.protocols != PROTOCOLS),

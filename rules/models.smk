@@ -1,46 +1,56 @@
-# Every method is fitted by one rule: tune on the validation folds, refit, and score the test images.
-
-WORDS_ONLY = [name for name in config["models"] if plan.method(name).protocols == ["single"]]
-BACKBONES = rf"(\+({one_of(config['backbones'])}))*"
+# The distances that most methods share, and the rivals, our own method and yours.
 
 
-rule fit_model:
+rule compute_default_distances:
     input:
         split=rules.split_collection.output.split,
-        features=lambda w: plan.feature_inputs(w.dataset, w.method),
-        earlier=earlier_models,
-        bank=bank_inputs,
-        code=lambda w: code("fit_model", plan.method(w.method).module),
+        features=lambda w: [path for family in STANDARD for path in plan.shards(w.dataset, family)],
+        code=code("compute_default_distances"),
     output:
-        scores=[f"results/{{dataset}}{{seed}}/scores/{{method}}.{protocol}.npz" for protocol in ("single", "batch")],
-        models=[f"results/{{dataset}}{{seed}}/models/{{method}}.{protocol}.json" for protocol in ("single", "batch")],
+        bank="results/{dataset}{seed}/work/default_distances.npy",
+    log:
+        "results/{dataset}{seed}/logs/compute_default_distances.log",
+    benchmark:
+        "results/{dataset}{seed}/benchmarks/compute_default_distances.tsv"
+    threads: 1
+    resources:
+        mem_mb=memory(900, 5),
+    params:
+        settings=lambda w: {"features": plan.family_files(w.dataset, STANDARD)},
+    script:
+        "../scripts/compute_default_distances.py"
+
+
+# Tune on the validation folds, fit to all training images, and score the test images.
+rule fit_model:
+    input:
+        unpack(scoring_inputs),
+        alignments=first_stage("alignment", rules.align_kernels.output.alignments),
+    output:
+        scores=by_protocol("scores", "npz"),
+        models=by_protocol("models", "json"),
     log:
         "results/{dataset}{seed}/logs/fit_model.{method}.log",
     benchmark:
         "results/{dataset}{seed}/benchmarks/fit_model.{method}.tsv"
     wildcard_constraints:
-        method=f"({one_of(set(config['models']) - set(WORDS_ONLY))}){BACKBONES}",
-    threads: lambda w: MAX_THREADS if plan.method(w.method).threaded else 1
+        method=methods_where(lambda method: method.id not in PROPAGATING + RELEVANCE and method.protocols == PROTOCOLS),
+    threads: method_threads
     resources:
         mem_mb=model_memory,
     params:
-        settings=lambda w: {
-            "class": plan.method(w.method).class_path,
-            "settings": plan.method(w.method).settings,
-            "protocols": plan.method(w.method).protocols,
-            "features": plan.feature_files(w.dataset, w.method),
-        },
+        settings=scoring_settings,
     script:
         "../scripts/fit_model.py"
 
 
-# JEC gives words, not scores, so there is nothing to rescale under `batch`.
+# For a method that gives words, and no scores to rescale under `batch`.
 use rule fit_model as fit_words_only_model with:
     output:
-        scores=["results/{dataset}{seed}/scores/{method}.single.npz"],
-        models=["results/{dataset}{seed}/models/{method}.single.json"],
+        scores=by_protocol("scores", "npz", ["single"]),
+        models=by_protocol("models", "json", ["single"]),
     wildcard_constraints:
-        method=f"({one_of(WORDS_ONLY)}){BACKBONES}",
+        method=methods_where(lambda method: method.id not in PROPAGATING and method.protocols != PROTOCOLS),
 
 
 # Each method is a target of its own, as in `snakemake csml_v`.

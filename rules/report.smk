@@ -32,7 +32,7 @@ rule write_tables:
 rule draw_figure:
     input:
         run=finished_run,
-        code=lambda w: code("draw_figure", f"tagmetric.report.{FIGURES[w.figure][0]}"),
+        code=lambda w: code("draw_figure", f"tagmetric.study.report.{FIGURES[w.figure][0]}"),
     output:
         png=report("results/{dataset}/figures/{figure}.png", category="{dataset}", subcategory="figures"),
         pdf="results/{dataset}/figures/{figure}.pdf",

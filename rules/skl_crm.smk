@@ -1,6 +1,7 @@
-# The bank of distances that the greedy alignment searches: one feature a job, under every kernel.
+# SKL-CRM (Moran and Lavrenko 2014): compute a bank of distances, align features and kernels, and score.
 
 
+# Eqs. 11-15: one feature a job, under every kernel.
 rule compute_distances:
     input:
         split=rules.split_collection.output.split,
@@ -18,7 +19,7 @@ rule compute_distances:
     resources:
         mem_mb=memory(900, 5),
     params:
-        settings=lambda w: config["kernels"] | {"feature": w.feature},
+        settings=lambda w: {"feature": w.feature, "kernels": config.get("kernels", {})},
     script:
         "../scripts/compute_distances.py"
 
@@ -29,3 +30,48 @@ use rule compute_distances as compute_distances_once with:
         bank=temp("results/{dataset}{seed}/work/distances/{feature}.npy"),
     wildcard_constraints:
         seed=r"/seeds/\d+",
+
+
+# Algorithm 1
+rule align_kernels:
+    input:
+        unpack(method_inputs("align_kernels")),
+        distances=stored_distances,
+    output:
+        alignments=by_protocol("learned", "alignment.json"),
+    log:
+        "results/{dataset}{seed}/logs/align_kernels.{method}.log",
+    benchmark:
+        "results/{dataset}{seed}/benchmarks/align_kernels.{method}.tsv"
+    wildcard_constraints:
+        method=methods_where(lambda method: method.facts.first_stage == "alignment"),
+    threads: method_threads
+    resources:
+        mem_mb=model_memory,
+    params:
+        settings=first_stage_settings,
+    script:
+        "../scripts/align_kernels.py"
+
+
+# Eqs. 1-3, 6 and 8: under the alignment for SKL-CRM, and under fixed kernels for the CRM.
+rule score_relevance:
+    input:
+        unpack(scoring_inputs),
+        alignments=first_stage("alignment", rules.align_kernels.output.alignments),
+    output:
+        scores=by_protocol("scores", "npz"),
+        models=by_protocol("models", "json"),
+    log:
+        "results/{dataset}{seed}/logs/fit_model.{method}.log",
+    benchmark:
+        "results/{dataset}{seed}/benchmarks/fit_model.{method}.tsv"
+    wildcard_constraints:
+        method=methods_where(lambda method: method.id in RELEVANCE and method.protocols == PROTOCOLS),
+    threads: 1
+    resources:
+        mem_mb=model_memory,
+    params:
+        settings=scoring_settings,
+    script:
+        "../scripts/fit_model.py"

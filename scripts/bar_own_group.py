@@ -5,38 +5,44 @@ from typing import Any
 
 import numpy as np
 
+from tagmetric.decisions.batch import Promotion
+from tagmetric.decisions.rule import Decision
+from tagmetric.distances.average import ScaledDistances
+from tagmetric.distances.kernels import Pair
 from tagmetric.errors import InputError
-from tagmetric.evaluation.metrics import metrics
-from tagmetric.evaluation.own_group import annotate_without_own_group, findable
-from tagmetric.evaluation.results import Results
-from tagmetric.files import load_arrays
-from tagmetric.models.crm import Crm
-from tagmetric.models.validation import Validation
-from tagmetric.report.table import Table, interval_cells, interval_columns
-from tagmetric.workflow.job import run
-from tagmetric.workflow.training import training_and_test
+from tagmetric.methods.crm.relevance import RelevanceModel
+from tagmetric.metrics import metrics
+from tagmetric.selection import Validation
+from tagmetric.study.evaluation.own_group import findable, scores_without_own_group
+from tagmetric.study.evaluation.results import Results
+from tagmetric.study.report.table import Table, interval_cells, interval_columns
+from tagmetric.study.workflow.job import run
+from tagmetric.study.workflow.training import Split
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    results, split = Results(**settings["run"]), load_arrays(inputs.split)
-    groups, labels, truth = results.collection.groups, split["labels"], results.test.labels
+    results, split = Results(**settings["run"]), Split.load(inputs.split)
+    groups, labels, truth = results.collection.groups, split.labels, results.test.labels
     if groups is None:
         raise InputError(f"{results.name} has no groups, so no image can be barred from its own")
     training_groups, test_groups = np.split(groups, [len(labels)])
-    training, test = training_and_test(settings["features"], len(labels))
-    validation = Validation(training, labels, [np.array(fold) for fold in split["folds"]])
+    training, test = split.training_and_test(settings["features"])
+    validation = Validation(training, labels, split.folds)
     reachable = findable(truth, test_groups, labels, training_groups)
 
     rows = []
     for method, protocol in (Path(path).stem.split(".") for path in inputs.models):
         chosen = results.chosen(method, protocol)
-        model = Crm(protocol=protocol, betas=[chosen["beta"]], mus=[chosen["mu"]], pairs=chosen["pairs"])
-        usual = model.fit(training, labels, validation).annotate(test)
-        barred = annotate_without_own_group(model, test, test_groups, training_groups)
+        pairs = [Pair.parse(text) for text in chosen["pairs"]]
+        distances = ScaledDistances.to(training, validation.ranges(pairs))
+        model = RelevanceModel(distances, validation.sparse_labels, chosen["beta"], chosen["mu"])
+        decision = Decision((Promotion(),) if protocol == "batch" else ())
+        usual = decision(model.scores(test), validation.order)
+        barred = decision(scores_without_own_group(model, test, test_groups, training_groups), validation.order)
         cases = {
-            "usual": (truth, *usual),
-            "barred": (truth, *barred),
-            "barred_on_findable_labels": (reachable, *barred),
+            "usual": (truth, usual.scores, usual.predicted),
+            "barred": (truth, barred.scores, barred.predicted),
+            "barred_on_findable_labels": (reachable, barred.scores, barred.predicted),
         }
         row = {"method": method, "protocol": protocol}
         for name, case in cases.items():

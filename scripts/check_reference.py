@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from tagmetric.errors import InputError
-from tagmetric.evaluation.reference import departures
 from tagmetric.files import write_text
-from tagmetric.workflow.job import log, run
+from tagmetric.study.evaluation.reference import departures
+from tagmetric.study.workflow.job import log, run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

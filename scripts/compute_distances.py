@@ -2,20 +2,17 @@
 
 from typing import Any
 
-import numpy as np
-
 from tagmetric.distances.bank import store_bank
-from tagmetric.distances.kernels import all_kernels
-from tagmetric.features.matrices import load_feature
-from tagmetric.files import load_arrays
-from tagmetric.workflow.job import run
+from tagmetric.distances.kernels import Pair, all_kernels
+from tagmetric.study.workflow.job import run
+from tagmetric.study.workflow.training import Split
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    split = load_arrays(inputs.split)
-    training = load_feature(inputs.features, settings["feature"])[: len(split["labels"])]
-    kernels = all_kernels(training, settings["shapes"], settings["lambdas"])
-    store_bank(outputs.bank, training, [np.array(fold) for fold in split["folds"]], kernels)
+    split, name = Split.load(inputs.split), settings["feature"]
+    training, _ = split.training_and_test({name: inputs.features})
+    pairs = [Pair(name, kernel) for kernel in all_kernels(training[name], **settings["kernels"])]
+    store_bank(outputs.bank, training, split.folds, pairs)
 
 
 if __name__ == "__main__":

@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from tagmetric.data.collection import Collection
-from tagmetric.evaluation.metrics import COLUMNS, metrics
-from tagmetric.evaluation.scores import Scores
 from tagmetric.files import load_arrays, write_text
-from tagmetric.workflow.job import run
+from tagmetric.metrics import COLUMNS, metrics
+from tagmetric.study.evaluation.scores import Scores
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

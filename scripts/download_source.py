@@ -7,7 +7,7 @@ from typing import Any
 from tagmetric.data.archives import is_intact
 from tagmetric.data.download import download
 from tagmetric.files import sha256, write_text
-from tagmetric.workflow.job import log, run
+from tagmetric.study.workflow.job import log, run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import Any
 
-from tagmetric.evaluation.results import Results
-from tagmetric.report.drawing import save_figure
-from tagmetric.workflow.job import run
+from tagmetric.study.evaluation.results import Results
+from tagmetric.study.report.drawing import save_figure
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    draw = getattr(import_module(f"tagmetric.report.{settings['module']}"), settings["figure"])
+    draw = getattr(import_module(f"tagmetric.study.report.{settings['module']}"), settings["figure"])
     save_figure(draw(Results(**settings["run"]), settings["published"]), [outputs.png, outputs.pdf])
 
 

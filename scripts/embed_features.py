@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from tagmetric.features.embedding import NAME, embed
+from tagmetric.features.catalogue import EMBEDDING
+from tagmetric.features.embedding import embed
 from tagmetric.files import load_arrays, save_arrays
-from tagmetric.workflow.job import run
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
     histograms = load_arrays(inputs.features)
-    save_arrays(outputs.features, {NAME: embed(histograms, load_arrays(inputs.embedding))} if histograms else {})
+    save_arrays(outputs.features, {EMBEDDING: embed(histograms, load_arrays(inputs.embedding))} if histograms else {})
 
 
 if __name__ == "__main__":

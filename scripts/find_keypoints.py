@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from tagmetric.features.harris import harris_laplace
+from tagmetric.features.harris import Harris
 from tagmetric.features.pictures import Pictures, pack_keypoints
 from tagmetric.files import load_arrays, save_arrays
+from tagmetric.study.workflow.job import run
 from tagmetric.work import progress
-from tagmetric.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
     paths = np.array_split(load_arrays(inputs.images)["paths"], settings["shards"])[settings["shard"]]
     pictures = progress(Pictures(paths, settings["max_side"]), "finding keypoints")
-    points = [harris_laplace(picture.pixels, **settings["settings"]) for picture in pictures]
+    harris = Harris(**settings["settings"])
+    points = [harris.points(picture.pixels) for picture in pictures]
     save_arrays(outputs.keypoints, pack_keypoints(points))
 
 

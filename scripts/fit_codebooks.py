@@ -5,13 +5,13 @@ from typing import Any
 from tagmetric.features.family import family
 from tagmetric.features.pictures import Pictures
 from tagmetric.files import load_arrays, save_arrays
-from tagmetric.workflow.job import run
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
     images = load_arrays(inputs.images)
     pictures = Pictures(images["paths"], settings["max_side"], inputs.keypoints)
-    learned = family(settings["module"], settings["settings"]).fit(pictures.__getitem__, int(images["training_count"]))
+    learned = family(settings["kind"], settings["settings"]).fit(pictures.__getitem__, int(images["training_count"]))
     save_arrays(outputs.learned, learned)
 
 

@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from tagmetric.features.embedding import fit_embedding
+from tagmetric.features.embedding import Embedding, fit_embedding
 from tagmetric.features.matrices import load_first_rows
 from tagmetric.files import load_arrays, save_arrays
-from tagmetric.workflow.job import run
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    count = min(settings["samples"], int(load_arrays(inputs.images)["training_count"]))
+    embedding = Embedding(**settings)
+    count = min(embedding.samples, int(load_arrays(inputs.images)["training_count"]))
     histograms = load_first_rows(inputs.features, count)
-    save_arrays(outputs.embedding, fit_embedding(histograms, settings["dimension"], settings["whitening"]))
+    save_arrays(outputs.embedding, fit_embedding(histograms, embedding.dimension, embedding.whitening))
 
 
 if __name__ == "__main__":

@@ -1,43 +1,40 @@
-"""Tune a method for each protocol, refit it on all training images, and score the test images."""
+"""Tune a method for each protocol, fit it to all training images, and score the test images."""
 
 import time
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from tagmetric.distances.bank import StoredBank
-from tagmetric.distances.kernels import all_kernels
-from tagmetric.evaluation.scores import Scores
 from tagmetric.files import load_arrays, read_json, write_json
-from tagmetric.models.registry import build
-from tagmetric.models.validation import Validation
-from tagmetric.workflow.job import log, run
-from tagmetric.workflow.training import training_and_test
+from tagmetric.recipe import Recipe
+from tagmetric.selection import Validation
+from tagmetric.study.evaluation.scores import Scores
+from tagmetric.study.workflow.job import log, run
+from tagmetric.study.workflow.training import Split
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> dict[str, float]:
-    split, params = load_arrays(inputs.split), settings["settings"]
-    labels = split["labels"]
-    training, test = training_and_test(settings["features"], len(labels))
-
-    bank = None
-    if inputs.bank:
-        kernels = {name: all_kernels(matrix, params["shapes"], params["lambdas"]) for name, matrix in training.items()}
-        bank = StoredBank({Path(path).stem: path for path in inputs.bank}, kernels)
-    validation = Validation(training, labels, [np.array(fold) for fold in split["folds"]], bank)
+    split, recipe = Split.load(inputs.split), Recipe(**settings["recipe"])
+    training, test = split.training_and_test(settings["features"])
+    validation = Validation(training, split.labels, split.folds, inputs.distances)
 
     scoring_seconds = {}
     for number, protocol in enumerate(settings["protocols"]):
         log.info("fitting for the protocol %s", protocol)
-        earlier = {"pairs": read_json(inputs.earlier[number])["pairs"]} if inputs.earlier else {}
-        model = build(settings["class"], protocol, params | earlier).fit(training, labels, validation)
+        if inputs.earlier:
+            recipe = recipe.with_pairs(read_json(inputs.earlier[number])["pairs"])
+        fit = recipe.fit(training, validation, protocol, first_stage(inputs, number))
         start = time.process_time()
-        annotated = model.annotate(test)
+        scores, _, predicted = fit.predictor.annotate(test)
         scoring_seconds[protocol] = time.process_time() - start
-        Scores(split["test_ids"], split["words"], *annotated).save(outputs.scores[number])
-        write_json(outputs.models[number], model.chosen_)
+        Scores(split.test_ids, split.words, scores, predicted).save(outputs.scores[number])
+        write_json(outputs.models[number], fit.report)
     return {"scoring_cpu_seconds": scoring_seconds["single"]}
+
+
+def first_stage(inputs: Any, number: int) -> dict[str, Any] | None:
+    """What `align_kernels` or `learn_metric` has stored for this method."""
+    if alignments := inputs.get("alignments"):
+        return read_json(alignments[number])
+    return load_arrays(metrics[number]) if (metrics := inputs.get("metrics")) else None
 
 
 if __name__ == "__main__":

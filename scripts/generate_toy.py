@@ -3,7 +3,7 @@
 from typing import Any
 
 from tagmetric.data.toy import write_toy_archive
-from tagmetric.workflow.job import run
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ from tagmetric.data.collection import Collection
 from tagmetric.data.folders import Members
 from tagmetric.errors import InputError
 from tagmetric.files import read_json, save_arrays, write_json
-from tagmetric.workflow.job import log, run
+from tagmetric.study.workflow.job import log, run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

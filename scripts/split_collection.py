@@ -3,24 +3,18 @@
 from typing import Any
 
 from tagmetric.data.collection import Collection
-from tagmetric.data.split import validation_folds
-from tagmetric.files import load_arrays, save_arrays
-from tagmetric.workflow.job import log, run
+from tagmetric.data.split import FoldSettings, validation_folds
+from tagmetric.files import load_arrays
+from tagmetric.study.workflow.job import log, run
+from tagmetric.study.workflow.training import Split
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
     collection = Collection(**load_arrays(inputs.collection))
-    folds = [fold.tolist() for fold in validation_folds(collection, **settings)]
+    folds = validation_folds(collection, FoldSettings(**settings))
     log.info("validation folds of %s images", [len(fold) for fold in folds])
-    save_arrays(
-        outputs.split,
-        {
-            "labels": collection.labels[~collection.is_test],
-            "folds": folds,
-            "words": collection.words,
-            "test_ids": collection.ids[collection.is_test],
-        },
-    )
+    is_test = collection.is_test
+    Split(collection.labels[~is_test], folds, collection.words, collection.ids[is_test]).save(outputs.split)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from tagmetric.report.summary import write_summary
-from tagmetric.workflow.job import run
+from tagmetric.study.report.summary import write_summary
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

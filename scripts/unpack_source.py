@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from tagmetric.data.archives import unpack
-from tagmetric.workflow.job import run
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

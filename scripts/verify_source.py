@@ -6,7 +6,7 @@ from typing import Any
 from tagmetric.data.archives import manifest
 from tagmetric.errors import InputError
 from tagmetric.files import write_json
-from tagmetric.workflow.job import run
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

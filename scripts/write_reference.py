@@ -4,7 +4,7 @@ import shutil
 from typing import Any
 
 from tagmetric.files import atomic
-from tagmetric.workflow.job import run
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

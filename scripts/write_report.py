@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from tagmetric.evaluation.results import Results
 from tagmetric.files import write_text
-from tagmetric.report.contents import own_tables, paper_tables, sections
-from tagmetric.report.page import page
-from tagmetric.workflow.job import run
+from tagmetric.study.evaluation.results import Results
+from tagmetric.study.report.contents import own_tables, paper_tables, sections
+from tagmetric.study.report.page import page
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

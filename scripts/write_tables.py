@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from tagmetric.evaluation.results import Results
-from tagmetric.report.contents import own_tables, paper_tables
-from tagmetric.report.tables import comparison_table
-from tagmetric.workflow.job import run
+from tagmetric.study.evaluation.results import Results
+from tagmetric.study.report.contents import own_tables, paper_tables
+from tagmetric.study.report.tables import comparison_table
+from tagmetric.study.workflow.job import run
 
 
 def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:

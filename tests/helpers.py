@@ -13,8 +13,8 @@ from scipy import sparse
 from tagmetric.features.matrices import take
 from tagmetric.models.registry import build
 from tagmetric.models.validation import Validation
-from tagmetric.workflow.config import checked, defaults, merged
-from tagmetric.workflow.methods import Method
+from tagmetric.study.workflow.config import checked, defaults, merged
+from tagmetric.study.workflow.methods import Method
 
 ROOT = Path(__file__).parents[1]
 CONFIG = checked(defaults())

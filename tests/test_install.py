@@ -56,7 +56,7 @@ def test_every_imported_package_is_declared():
 
 
 def test_a_job_starts_without_the_module_resource():
-    program = "import sys; sys.modules['resource'] = None; import tagmetric.workflow.job"
+    program = "import sys; sys.modules['resource'] = None; import tagmetric.study.workflow.job"
     environment = os.environ | {"PYTHONPATH": str(ROOT / "src")}
     assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == 0
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tagmetric.evaluation.scores import Scores
-from tagmetric.workflow import FOLDER
+from tagmetric.study.evaluation.scores import Scores
+from tagmetric.study.workflow import FOLDER
 
 from common import Comparison, Corel5k, snakemake, timed
 

@@ -47,13 +47,13 @@ def train(
     A column is a heading, or a number from 1. What is not given is told from the table, or asked in an `InputError`.
     """
     from tagmetric.data.readers.table import read_unsplit
-    from tagmetric.tagger.training import train_model
-    from tagmetric.workflow import recipes
-    from tagmetric.workflow.config import with_overlay
+    from tagmetric.study.workflow import recipes
+    from tagmetric.study.workflow.config import with_overlay
 
     config = with_overlay(configfile)
     name, table = method or recipes.best_method(config), config["table_defaults"]
-    recipe, describer = recipes.recipe(config, name), recipes.describer(config, name)
+    training = recipes.training(config, name)
+    training.check()
     if Path(model).exists():
         try:
             read_about(model)
@@ -71,7 +71,7 @@ def train(
         words_column=table["words_column"] if words_column is None else words_column,
         encoding=encoding or table["encoding"],
     )
-    trained = train_model(collection, recipe, describer, origin=str(labels))
+    trained = training.model(collection, origin=str(labels))
     with atomic_among_runs(model) as partial:
         trained.save(partial)
     return {"method": name, "words": trained.words} | trained.quality
@@ -103,9 +103,9 @@ def search(model: PathLike, paths: Paths, words: str | Sequence[str], *, top: in
     """The photos most likely to have all the words. A hit's confidence is the product of the words'."""
     _check_top(top)
     about = read_about(model)
-    columns = _columns(model, about["words"], [words] if isinstance(words, str) else words)
+    columns = _columns(model, about.words, [words] if isinstance(words, str) else words)
     photos, found, problems = _photos(paths), [], []
-    for path, outcome in outcomes(model, about["digest"], photos):
+    for path, outcome in outcomes(model, about.digest, photos):
         if isinstance(outcome, str):
             problems.append(outcome)
         else:
@@ -121,8 +121,8 @@ def evaluate(
 
     The labels, and our rows if there has been a run, come from `results/` in the working folder.
     """
-    from tagmetric.evaluation.comparison import compare
-    from tagmetric.evaluation.ground_truth import ground_truth
+    from tagmetric.study.evaluation.comparison import compare
+    from tagmetric.study.evaluation.ground_truth import ground_truth
 
     protocol = protocol or ("batch" if Path(scores).stem.endswith(".batch") else "single")
     if protocol not in ("single", "batch"):

@@ -15,10 +15,10 @@ from pathlib import Path
 
 from tagmetric import api
 from tagmetric.errors import InputError, one_line
-from tagmetric.report.listing import aligned, as_table, write_output, write_rows
-from tagmetric.report.table import HEADINGS, with_interval
+from tagmetric.study.report.listing import aligned, as_table, write_output, write_rows
+from tagmetric.study.report.table import HEADINGS, with_interval
+from tagmetric.study.workflow.launch import snakemake_command
 from tagmetric.work import keep_freed_memory
-from tagmetric.workflow.launch import snakemake_command
 
 _SHOWN = ["precision", "recall", "f1", "n_plus", "map_all"]
 _ENDING_SIGNALS = signal.SIGTERM, signal.SIGHUP
@@ -94,7 +94,7 @@ def _search(options: argparse.Namespace) -> None:
     elif options.output.suffix.lower() != ".html":
         write_rows(options.output, api.Hit._fields, hits)
     else:
-        from tagmetric.report.html import render, thumbnail
+        from tagmetric.study.report.html import render, thumbnail
 
         shown = [(hit, Path(hit.image).absolute().as_uri(), thumbnail(hit.image, 256)) for hit in hits]
         page = render("hits.html", title=", ".join(options.words), words=options.words, hits=shown)

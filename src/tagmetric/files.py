@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import secrets
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -117,8 +116,25 @@ def save_arrays(path: PathLike, tree: Mapping[str, Any]) -> None:
 
 def load_arrays(path: PathLike, only: str | None = None) -> dict[str, Any]:
     """Read what `save_arrays` wrote: all of it, or the one top-level entry `only`."""
+    arrays = load_plain_arrays(path, only)
+    with _as_unreadable(path):
+        return unflatten(arrays)
+
+
+def load_plain_arrays(path: PathLike, only: str | None = None) -> dict[str, np.ndarray]:
+    """As `flatten` left them."""
+    with (
+        _as_unreadable(path),
+        open_without_waiting(path) as stream,
+        np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive,
+    ):
+        return {name: archive[name] for name in archive if only in (None, name.partition("/")[0])}
+
+
+@contextmanager
+def _as_unreadable(path: PathLike) -> Iterator[None]:
     try:
-        with open_without_waiting(path) as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
-            return unflatten({k: archive[k] for k in archive if only in (None, k.partition("/")[0])})
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: not a readable .npz file of plain arrays ({error})") from error
+        yield
+    except Exception as error:  # zipfile and NumPy's header parser raise errors of every kind on damaged bytes
+        cause = " ".join(str(error).split())
+        raise InputError(f"{path}: not a readable .npz file of plain arrays ({cause})") from error

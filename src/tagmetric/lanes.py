@@ -4,6 +4,9 @@ Numba vectorises only the simplest loops. Inside a `compiled` function, `load(ar
 `width` neighbouring values as one value with the usual arithmetic; comparisons give 1.0 or 0.0 in each
 lane. LLVM maps any width onto the registers of the CPU at hand. Arrays must be C-contiguous, offsets count
 elements, widths are constants, and nothing checks bounds.
+
+Most loops give each lane an image, and need not know how many lanes there are. Their arrays end in an axis of
+lanes, from `empty_rows` or `in_lanes`, and they `read` and `write` whole rows by number.
 """
 
 import operator
@@ -13,12 +16,18 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import models, overload, register_model
+from numba.extending import models, overload, register_jitable, register_model
+
+from tagmetric.work import blocks
 
 REGISTER = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+TILE = 64 if REGISTER == 16 else 16  # as many lanes as leave four sums in registers
+STRIDE = 64  # the lanes for a run along one long vector: enough independent sums to keep the CPU busy
+_WIDTH = 32  # the lanes of a row
 intrinsic: Any = numba.extending.intrinsic  # its own types do not hide the typing context from callers
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _SOURCE_DIGEST = zlib.crc32(Path(__file__).read_bytes())
@@ -32,6 +41,16 @@ def compiled(function: Callable[..., Any]) -> Any:
         return numba.njit(function, cache=True, nogil=True, error_model="numpy")
     except RuntimeError:  # neither the install nor the user's cache is writable
         return numba.njit(function, nogil=True, error_model="numpy")
+
+
+def lane_blocks(count: int) -> list[slice]:
+    """`count` images in runs that fit the lanes of a row."""
+    return blocks(count, _WIDTH)
+
+
+def in_lanes(block: np.ndarray) -> np.ndarray:
+    """One of `lane_blocks`, with its last item repeated until each lane has one."""
+    return block[np.minimum(np.arange(_WIDTH), len(block) - 1)]
 
 
 class Lanes(types.Type):
@@ -67,37 +86,51 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
     return builder.call(function, vectors)
 
 
+def _is_readable(array: Any) -> bool:
+    return array.layout == "C" and (array.dtype == types.float32 or array.dtype in types.unsigned_domain)
+
+
+def _is_writable(array: Any) -> bool:
+    return array.layout == "C" and array.dtype == types.float32
+
+
+def _loading(array: Any, width: int, stride: int) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        offset = builder.mul(values[1], values[1].type(stride))
+        vector = builder.load(_address(context, builder, array, values[0], offset, width), align=1)
+        return vector if array.dtype == types.float32 else builder.uitofp(vector, ir.VectorType(_FLOAT, width))
+
+    return emit
+
+
+def _storing(array: Any, lanes: Lanes, stride: int) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        offset = builder.mul(values[1], values[1].type(stride))
+        builder.store(values[2], _address(context, builder, array, values[0], offset, lanes.width), align=1)
+
+    return emit
+
+
+def _filling(width: int) -> Callable[..., Any]:
+    return lambda context, builder, _, values: _as_vector(context, builder, values[0], types.float32, width)
+
+
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
     """Read lanes from a float32 array, or from an unsigned one as floats."""
-    if array.layout != "C" or not (array.dtype == types.float32 or array.dtype in types.unsigned_domain):
+    if not _is_readable(array):
         return None
-    lanes = Lanes(width.literal_value)
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        vector = builder.load(_address(context, builder, array, values[0], values[1], lanes.width), align=1)
-        return vector if array.dtype == types.float32 else builder.uitofp(vector, context.get_value_type(lanes))
-
-    return lanes(array, types.intp, width), emit
+    return Lanes(width.literal_value)(array, types.intp, width), _loading(array, width.literal_value, 1)
 
 
 @intrinsic
 def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
-    if array.layout != "C" or array.dtype != types.float32:
-        return None
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, array, values[0], values[1], lanes.width), align=1)
-
-    return types.void(array, types.intp, lanes), emit
+    return (types.void(array, types.intp, lanes), _storing(array, lanes, 1)) if _is_writable(array) else None
 
 
 @intrinsic(prefer_literal=True)
 def full(_: Any, value: Any, width: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return _as_vector(context, builder, values[0], types.float32, width.literal_value)
-
-    return Lanes(width.literal_value)(types.float32, width), emit
+    return Lanes(width.literal_value)(types.float32, width), _filling(width.literal_value)
 
 
 @intrinsic
@@ -203,3 +236,30 @@ for _symbols, _operation in [
 ]:
     for _symbol in _symbols:
         _define(_symbol, _operation)
+
+
+@register_jitable
+def empty_rows(shape: tuple[int, ...]) -> np.ndarray:
+    return np.empty((*shape, _WIDTH), np.float32)
+
+
+@register_jitable
+def zero_rows(shape: tuple[int, ...]) -> np.ndarray:
+    return np.zeros((*shape, _WIDTH), np.float32)
+
+
+@intrinsic
+def read(_: Any, array: Any, row: Any) -> Any:
+    """Rows are numbered through all axes but the last."""
+    return (Lanes(_WIDTH)(array, types.intp), _loading(array, _WIDTH, _WIDTH)) if _is_readable(array) else None
+
+
+@intrinsic
+def write(_: Any, array: Any, row: Any, lanes: Any) -> Any:
+    return (types.void(array, types.intp, lanes), _storing(array, lanes, _WIDTH)) if _is_writable(array) else None
+
+
+@intrinsic
+def spread(_: Any, value: Any) -> Any:
+    """A row with the value in each lane."""
+    return Lanes(_WIDTH)(types.float32), _filling(_WIDTH)

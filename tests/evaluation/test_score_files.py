@@ -7,10 +7,10 @@ import pytest
 from tagmetric.api import Tag
 from tagmetric.data.collection import Collection
 from tagmetric.errors import InputError
-from tagmetric.evaluation.ground_truth import ground_truth
-from tagmetric.evaluation.submission import read_submission
+from tagmetric.study.evaluation.ground_truth import ground_truth
+from tagmetric.study.evaluation.submission import read_submission
 from tagmetric.files import save_arrays, write_json
-from tagmetric.report.listing import write_rows
+from tagmetric.study.report.listing import write_rows
 
 WORDS = ["+1", "café", "name", "polar bear", "sky"]
 IDS = [f"{'=cd' if number % 2 else 'trip'}/{number:04}" for number in range(100, 160)]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tagmetric.evaluation.metrics import annotation_estimates
-from tagmetric.evaluation.uncertainty import Estimate, interval
+from tagmetric.metrics import annotation_estimates
+from tagmetric.intervals import Estimate, interval
 from tagmetric.models.words import WordCounts, top_words
 
 

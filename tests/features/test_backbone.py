@@ -6,7 +6,7 @@ import pytest
 from tagmetric.errors import InputError
 from tagmetric.features import backbone
 from tagmetric.features.family import Picture, family
-from tagmetric.workflow.methods import extractor
+from tagmetric.study.workflow.methods import extractor
 
 from helpers import CONFIG
 

@@ -10,7 +10,7 @@ from tagmetric.features.embedding import embed, fit_embedding, unit_rows
 from tagmetric.features.family import Picture, family
 from tagmetric.features.gabor import gabor_filters
 from tagmetric.features.harris import harris_laplace
-from tagmetric.workflow.methods import FAMILIES
+from tagmetric.study.workflow.methods import FAMILIES
 
 from helpers import CONFIG, histograms
 

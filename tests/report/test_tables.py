@@ -6,19 +6,19 @@ import pandas as pd
 import pytest
 
 from tagmetric.data.collection import Collection
-from tagmetric.evaluation import claims
-from tagmetric.evaluation.metrics import metrics
-from tagmetric.evaluation.published import published_value
-from tagmetric.evaluation.results import Results
-from tagmetric.evaluation.scores import Scores
-from tagmetric.evaluation.uncertainty import Interval
+from tagmetric.study.evaluation import claims
+from tagmetric.metrics import metrics
+from tagmetric.study.evaluation.published import published_value
+from tagmetric.study.evaluation.results import Results
+from tagmetric.study.evaluation.scores import Scores
+from tagmetric.intervals import Interval
 from tagmetric.files import save_arrays, write_json
 from tagmetric.models.words import top_words
-from tagmetric.report.contents import own_tables, paper_tables, sections
-from tagmetric.report.page import page
-from tagmetric.report.table import Table
-from tagmetric.workflow.plan import Plan
-from tagmetric.workflow.reports import Reports
+from tagmetric.study.report.contents import own_tables, paper_tables, sections
+from tagmetric.study.report.page import page
+from tagmetric.study.report.table import Table
+from tagmetric.study.workflow.plan import Plan
+from tagmetric.study.workflow.reports import Reports
 
 from helpers import CONFIG
 

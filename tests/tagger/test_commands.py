@@ -15,7 +15,7 @@ from PIL import Image
 import tagmetric
 from tagmetric.errors import InputError
 from tagmetric.models.words import WordCounts
-from tagmetric.report.listing import write_rows
+from tagmetric.study.report.listing import write_rows
 from tagmetric.tagger import describer
 from tagmetric.tagger import model as model_module
 from tagmetric.tagger.model_file import read_about

@@ -10,7 +10,7 @@ import tagmetric
 from tagmetric.files import load_arrays, save_arrays
 from tagmetric.tagger import training
 from tagmetric.tagger.model_file import read_about
-from tagmetric.workflow import recipes
+from tagmetric.study.workflow import recipes
 
 from albums import table, train
 from helpers import CONFIG, ROOT

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from tagmetric.errors import InputError
-from tagmetric.workflow.code import code
-from tagmetric.workflow.config import checked, defaults, merged, packaged
-from tagmetric.workflow.plan import Plan
-from tagmetric.workflow.sources import Sources
+from tagmetric.study.workflow.code import code
+from tagmetric.study.workflow.config import checked, defaults, merged, packaged
+from tagmetric.study.workflow.plan import Plan
+from tagmetric.study.workflow.sources import Sources
 
 from helpers import ROOT, Workflow
 

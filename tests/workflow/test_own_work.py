@@ -11,7 +11,7 @@ from PIL import Image
 
 import tagmetric
 from tagmetric.cli import main
-from tagmetric.workflow.config import merged
+from tagmetric.study.workflow.config import merged
 
 from albums import FEATURES, table, write_album
 from helpers import ROOT, Workflow

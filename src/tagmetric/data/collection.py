@@ -1,6 +1,7 @@
 """What every source becomes. Nothing after this knows which data set it has."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from tagmetric.errors import InputError
+
+_EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|webp|gif|bmp|ppm|heic|avif)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,11 @@ class Collection:
     groups: np.ndarray | None = None  # albums, shoots or Corel CDs
     paths: np.ndarray | None = None
     features: Mapping[str, Any] = field(default_factory=dict)  # ready-made, one row an image
+
+    @property
+    def names(self) -> np.ndarray:
+        """The ids without a photo's extension, which a benchmark's list and a label table then share."""
+        return np.array([_EXTENSION.sub("", name) for name in self.ids.tolist()], str)
 
     def take(self, rows: np.ndarray) -> "Collection":
         return replace(
@@ -38,7 +46,7 @@ class Collection:
         Published lists are sorted by topic. In this order, no tie or sample depends on how a list was sorted.
         """
         training = np.flatnonzero(~self.is_test)
-        rows = np.concatenate([training[hash_order(self.ids[training])], np.flatnonzero(self.is_test)])
+        rows = np.concatenate([training[hash_order(self.names[training])], np.flatnonzero(self.is_test)])
         columns = np.argsort(self.words)
         return replace(self, words=self.words[columns], labels=self.labels[:, columns]).take(rows)
 

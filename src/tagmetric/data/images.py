@@ -4,7 +4,7 @@ import os
 import stat
 import warnings
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -13,6 +13,8 @@ from tagmetric.data.colour_profiles import to_srgb
 from tagmetric.data.jpeg import is_zero_filled
 from tagmetric.errors import InputError, about
 from tagmetric.files import PathLike
+
+ImageLike: TypeAlias = PathLike | np.ndarray | Image.Image
 
 READER_VERSION = 2  # raise it when any file is read to other pixels, so that caches forget what they hold
 MAX_PIXELS = 150_000_000
@@ -38,6 +40,15 @@ _WHITES = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**16 - 1)
 _BRIGHTEST_HIGHLIGHT = 4  # of floats whose white is 1
 
 warnings.filterwarnings("ignore", module="PIL")  # odd metadata, and sizes that MAX_PIXELS decides on
+
+
+def pixels_of(image: ImageLike, max_side: int) -> np.ndarray:
+    """As `read_image`, for an image that may be in memory."""
+    if isinstance(image, str | os.PathLike):
+        return read_image(image, max_side)
+    given = image if isinstance(image, Image.Image) else _from_array(np.asarray(image))
+    scaled = _scaled(_opaque(_eight_bits(_upright(given))), max_side)
+    return np.asarray(to_srgb(scaled, given.info.get("icc_profile")))
 
 
 def read_image(path: PathLike, max_side: int) -> np.ndarray:
@@ -70,10 +81,24 @@ def _pixels(path: Path, max_side: int) -> np.ndarray:
         if stored.format in ("JPEG", "MPO") and is_zero_filled(path.read_bytes()):
             raise InputError("damaged image (a part of the file is all zeroes)")
         image = _opaque(_eight_bits(_upright(stored)))
-        scale = min(max_side / max(image.size), 1)
-        size = max(round(scale * image.width), MIN_SIDE), max(round(scale * image.height), MIN_SIDE)
-        scaled = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
-        return np.asarray(to_srgb(scaled, stored.info.get("icc_profile")))
+        return np.asarray(to_srgb(_scaled(image, max_side), stored.info.get("icc_profile")))
+
+
+def _scaled(image: Image.Image, max_side: int) -> Image.Image:
+    scale = min(max_side / max(image.size), 1)
+    size = max(round(scale * image.width), MIN_SIDE), max(round(scale * image.height), MIN_SIDE)
+    return image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
+
+
+def _from_array(pixels: np.ndarray) -> Image.Image:
+    if pixels.ndim == 3 and pixels.shape[2] == 1:
+        pixels = pixels[..., 0]
+    if pixels.shape[2:] not in [(), (3,), (4,)] or pixels.ndim < 2 or not pixels.size:
+        raise InputError(f"an image must be a path, or (height, width) with 1, 3 or 4 channels, not {pixels.shape}")
+    white = {"f": 1, "b": 1, "u": 255, "i": 255}.get(pixels.dtype.kind)
+    if white is None or not 0 <= pixels.min() <= pixels.max() <= white:
+        raise InputError("an image's pixels must be integers from 0 to 255, or floats from 0 to 1")
+    return Image.fromarray(np.rint(pixels * np.float32(255 / white)).astype(np.uint8))
 
 
 def _open(stream: BinaryIO) -> Image.Image:

@@ -1,5 +1,7 @@
 """Seeded test and validation splits, which keep a group's images together when there are groups."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tagmetric.data.collection import Collection, hash_order
@@ -8,6 +10,13 @@ from tagmetric.errors import InputError
 MIN_TRAINING_IMAGES = 10
 _MAX_FOLD_SHARE = 0.2
 _MAX_VALIDATION_SHARE = 0.8  # some methods learn on the images outside all folds
+
+
+class FoldSettings(NamedTuple):
+    seed: int = 0
+    folds: int = 4
+    fold_size: int = 500
+    max_pairs: int = 20_000_000  # there are fewer folds when validation x training images would pass this
 
 
 def draw_parts(names: np.ndarray, size: int, count: int, seed: int) -> list[np.ndarray]:
@@ -33,19 +42,22 @@ def seeded_test_split(names: np.ndarray, fraction: float, seed: int) -> np.ndarr
     return np.isin(np.arange(len(names)), parts[0])
 
 
-def validation_folds(collection: Collection, seed: int, folds: int, fold_size: int, max_pairs: int) -> list[np.ndarray]:
-    """Disjoint sets of training rows. There are fewer when validation x training would pass `max_pairs`.
+def validation_folds(collection: Collection, settings: FoldSettings) -> list[np.ndarray]:
+    """Validation mirrors the test split: groups stay together if no test image shares one with training."""
+    training, groups = ~collection.is_test, collection.groups
+    is_by_group = groups is not None and not np.isin(groups[collection.is_test], groups[training]).any()
+    names = groups if groups is not None and is_by_group else collection.names
+    return draw_folds(names[training], settings)
 
-    Validation mirrors the test split: groups stay together if no test image shares one with training.
-    """
-    training = ~collection.is_test
-    count, names, groups = int(training.sum()), collection.ids, collection.groups
+
+def draw_folds(names: np.ndarray, settings: FoldSettings) -> list[np.ndarray]:
+    """Disjoint sets of rows, for training images with the given names or groups."""
+    count = len(names)
     if count < MIN_TRAINING_IMAGES:
         raise InputError(f"there are {count} training images, and at least {MIN_TRAINING_IMAGES} are needed")
-    if groups is not None and not np.isin(groups[collection.is_test], groups[training]).any():
-        names = groups
-    size = min(fold_size, int(count * _MAX_FOLD_SHARE))
-    parts = draw_parts(names[training], size, min(folds, max(max_pairs // (size * count), 1)), seed)
+    size = min(settings.fold_size, int(count * _MAX_FOLD_SHARE))
+    affordable = max(settings.max_pairs // (size * count), 1)
+    parts = draw_parts(names, size, min(settings.folds, affordable), settings.seed)
     if not parts:
         raise InputError("the training images all share one group, and validation needs another")
     # Whole groups overfill their folds.

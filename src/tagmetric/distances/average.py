@@ -1,38 +1,54 @@
 """The mean of several min-max scaled distances, for any queries."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from tagmetric.distances.bank import Range
 from tagmetric.distances.index import Index
 from tagmetric.distances.kernels import Pair
-from tagmetric.distances.loops import WIDTH
-from tagmetric.features.matrices import Features, image_count
-from tagmetric.work import blocks, in_threads
+from tagmetric.features.matrices import FeatureSet, Matrix, Rows
+from tagmetric.lanes import lane_blocks
+from tagmetric.work import in_threads
 
 
+@dataclass
 class ScaledDistances:
-    """Distances to the references under some pairs, each given as text with its `Range`."""
+    """Distances to the training images, whose features are the `references`, under the pairs of `ranges`."""
 
-    def __init__(self, references: Features, ranges: Mapping[str, Sequence[float]]) -> None:
-        self.ranges = {Pair.parse(pair): limits for pair, limits in ranges.items()}
-        self._indexes = {pair.feature: Index(references[pair.feature]) for pair in self.ranges}
+    references: dict[str, Matrix]
+    ranges: dict[Pair, Range]
 
-    def each(self, queries: Features, rows: slice | np.ndarray) -> np.ndarray:
-        """(pairs, queries, references), for at most WIDTH rows."""
+    @classmethod
+    def to(cls, features: FeatureSet, ranges: dict[Pair, Range]) -> "ScaledDistances":
+        """Keeps only the features that the pairs name."""
+        return cls({pair.feature: features[pair.feature] for pair in ranges}, ranges)
+
+    def by_pair(self, queries: FeatureSet, rows: Rows) -> np.ndarray:
+        """(pairs, queries, references), for one of `lane_blocks`."""
         scaled = []
         for pair, (low, span) in self.ranges.items():
-            some = queries[pair.feature][rows]
-            (block,) = self._indexes[pair.feature].block(some, [pair.kernel])
+            some_queries = queries[pair.feature][rows]
+            (block,) = self._indexes[pair.feature].block(some_queries, [pair.kernel])
             block -= np.float32(low)
             block /= np.float32(span)
             scaled.append(block)
-        return np.stack(scaled).transpose(0, 2, 1)[:, : some.shape[0]]
+        return np.stack(scaled).transpose(0, 2, 1)[:, : some_queries.shape[0]]
 
-    def map_mean(self, queries: Features, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def map_mean(self, queries: FeatureSet, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Apply `function` to the mean distances of a few queries at a time, and join its rows."""
 
         def apply(rows: slice) -> np.ndarray:
-            return function(np.ascontiguousarray(self.each(queries, rows).mean(axis=0)))
+            return function(np.ascontiguousarray(self.by_pair(queries, rows).mean(axis=0)))
 
-        return np.concatenate(in_threads(apply, blocks(image_count(queries), WIDTH), "scoring"))
+        return np.concatenate(in_threads(apply, lane_blocks(len(queries)), "scoring"))
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A pickle leaves out the indexes, which are larger than the features."""
+        return ScaledDistances, (self.references, self.ranges)
+
+    @cached_property
+    def _indexes(self) -> dict[str, Index]:
+        return {name: Index(matrix) for name, matrix in self.references.items()}

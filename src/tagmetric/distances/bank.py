@@ -1,19 +1,24 @@
-"""Distances from the validation images to all training images: computed on demand, or read from disk."""
+"""Distances from the validation images to all training images: read from disk, or computed on demand."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
 from tagmetric.distances.index import Index
 from tagmetric.distances.kernels import Kernel, Pair
-from tagmetric.distances.loops import WIDTH
-from tagmetric.features.matrices import Features, Matrix
+from tagmetric.features.matrices import FeatureSet
 from tagmetric.files import PathLike, atomic
-from tagmetric.work import blocks, in_threads
+from tagmetric.lanes import in_lanes, lane_blocks
+from tagmetric.work import blocks, in_threads, progress
 
 Folds = Sequence[np.ndarray]
 _LEVELS = np.iinfo(np.uint16).max
+_HEADER_ROWS = 4  # of uint16, which hold `low` and `step` as float32
 
 
 class Range(NamedTuple):
@@ -24,82 +29,99 @@ class Range(NamedTuple):
 
 
 class Packed(NamedTuple):
-    """One pair's distances, in blocks of WIDTH queries: `low + step * codes`. Each fold starts a block."""
+    """One pair's distances, with a query in each lane: `low + step * codes`. Each fold starts a block."""
 
-    low: np.ndarray  # (blocks, WIDTH)
-    step: np.ndarray  # (blocks, WIDTH)
-    codes: np.ndarray  # (blocks, references, WIDTH) uint16
+    low: np.ndarray  # (blocks, lanes)
+    step: np.ndarray  # (blocks, lanes)
+    codes: np.ndarray  # (blocks, references, lanes) uint16
 
     def range(self) -> Range:
         low = float(self.low.min())
-        return Range(low, float((self.low + _LEVELS * self.step).max()) - low or 1.0)
+        high = float((self.low + _LEVELS * self.step).max())
+        return Range(low, high - low or 1.0)
 
-    def scaled(self, block: int, low: float, span: float) -> np.ndarray:
-        """(references, WIDTH)"""
-        return self.codes[block] * (self.step[block] / span) + (self.low[block] - low) / span
-
-
-class Bank(Protocol):
-    def __getitem__(self, pair: Pair) -> Packed: ...
+    def scaled(self, block: int, limits: Range) -> np.ndarray:
+        """(references, lanes)"""
+        return self.codes[block] * (self.step[block] / limits.span) + (self.low[block] - limits.low) / limits.span
 
 
-class DirectBank:
-    def __init__(self, features: Features, folds: Folds) -> None:
-        self._features, self._folds = features, folds
-        self._packed: dict[Pair, Packed] = {}
+class Bank:
+    """`files` are from `store_bank`. Only what is in use is mapped to memory. Any other pair is computed and kept."""
+
+    def __init__(self, features: FeatureSet, folds: Folds, files: Iterable[PathLike] = ()) -> None:
+        self._features, self._folds, self._files = features, folds, list(files)
+        self._places = {pair: (file, slot) for file in self._files for slot, pair in enumerate(_pairs_in(file))}
+        self._computed: dict[Pair, Packed] = {}
 
     def __getitem__(self, pair: Pair) -> Packed:
-        if pair not in self._packed:
+        if pair in self._places:
+            file, slot = self._places[pair]
+            return _unpacked(np.asarray(np.load(file, mmap_mode="r")[:, slot]))
+        if pair not in self._computed:
             index, queries = Index(self._features[pair.feature]), query_blocks(self._folds)
             packed = in_threads(lambda rows: _packed_block(index, rows, [pair.kernel])[0], queries, str(pair))
-            self._packed[pair] = _unpacked(np.stack(packed))
-        return self._packed[pair]
+            self._computed[pair] = _unpacked(np.stack(packed))
+        return self._computed[pair]
+
+    @contextmanager
+    def holding(self, pairs: Iterable[Pair]) -> Iterator["Bank"]:
+        """A bank with all these pairs on disk, for when they are too many for memory."""
+        missing = [pair for pair in pairs if pair not in self._places]
+        by_feature = [list(same) for _, same in groupby(missing, lambda pair: pair.feature)]
+        with TemporaryDirectory(prefix="tagmetric") as folder:
+            files = [Path(folder, f"{number}.npy") for number in range(len(by_feature))]
+            for file, same_feature in zip(progress(files, "the bank of distances"), by_feature, strict=True):
+                store_bank(file, self._features, self._folds, same_feature)
+            yield Bank(self._features, self._folds, self._files + files)
 
 
-class StoredBank:
-    """Files from `store_bank`, with the kernels that each holds. Only what is in use is mapped to memory."""
+def store_bank(path: PathLike, features: FeatureSet, folds: Folds, pairs: Sequence[Pair]) -> None:
+    """Write the pairs' distances as an `.npy` file, a few blocks at a time. A second array names the pairs."""
+    by_feature = groupby(pairs, lambda pair: pair.feature)
+    indexes = [(Index(features[name]), [pair.kernel for pair in same]) for name, same in by_feature]
+    queries = query_blocks(folds)
 
-    def __init__(self, paths: Mapping[str, PathLike], kernels: Mapping[str, Sequence[Kernel]]) -> None:
-        self._paths, self._kernels = paths, kernels
+    def packed_block(rows: np.ndarray) -> list[np.ndarray]:
+        return [_packed_block(index, rows, kernels) for index, kernels in indexes]
 
-    def __getitem__(self, pair: Pair) -> Packed:
-        stored = np.load(self._paths[pair.feature], mmap_mode="r")
-        return _unpacked(np.asarray(stored[:, self._kernels[pair.feature].index(pair.kernel)]))
-
-
-def store_bank(path: PathLike, matrix: Matrix, folds: Folds, kernels: Sequence[Kernel]) -> None:
-    """Write one feature's distances under every kernel as a `.npy` file, a few blocks at a time."""
-    index, queries = Index(matrix), query_blocks(folds)
-    shape = len(queries), len(kernels), matrix.shape[0] + 4, WIDTH
+    shape = len(queries), len(pairs), _HEADER_ROWS + len(features), len(in_lanes(queries[0]))
     with atomic(path) as partial, partial.open("wb") as stream:
         np.lib.format.write_array_header_1_0(stream, {"descr": "<u2", "fortran_order": False, "shape": shape})
         for some in blocks(len(queries), 8):
-            for packed in in_threads(lambda rows: _packed_block(index, rows, kernels), queries[some], "distances"):
-                stream.write(packed.data)
+            for block in in_threads(packed_block, queries[some], "distances"):
+                stream.writelines(packed.data for packed in block)
+        np.save(stream, [str(pair) for pair in pairs])
 
 
 def query_blocks(folds: Folds) -> list[np.ndarray]:
     """The training rows of each block's queries."""
-    return [fold[part] for fold in folds for part in blocks(len(fold), WIDTH)]
+    return [fold[part] for fold in folds for part in lane_blocks(len(fold))]
+
+
+def _pairs_in(path: PathLike) -> list[Pair]:
+    distances = np.load(path, mmap_mode="r")
+    with Path(path).open("rb") as stream:
+        stream.seek(distances.offset + distances.nbytes)
+        return [Pair.parse(text) for text in np.load(stream).tolist()]
 
 
 def _packed_block(index: Index, rows: np.ndarray, kernels: Sequence[Kernel]) -> np.ndarray:
-    """(kernels, 4 + references, WIDTH) uint16. The first four rows hold `low` and `step` as float32."""
-    packed = np.empty((len(kernels), 4 + index.references.shape[0], WIDTH), "<u2")
-    lanes = np.arange(WIDTH)
-    itself = rows[np.minimum(lanes, len(rows) - 1)], lanes
+    """(kernels, header and references, lanes) uint16"""
+    query_of_lane = in_lanes(rows)
+    itself = query_of_lane, np.arange(len(query_of_lane))
+    packed = np.empty((len(kernels), _HEADER_ROWS + index.references.shape[0], len(query_of_lane)), "<u2")
     for out, distances in zip(packed, index.block(index.references[rows], kernels), strict=True):
         high = distances.max(axis=0)
         distances[itself] = high  # or the minimum would always be an image's distance to itself
         low = distances.min(axis=0)
         step = (high - low) / _LEVELS
-        out[:4] = np.stack([low, step]).astype("<f4").view("<u2").reshape(4, WIDTH)
+        out[:_HEADER_ROWS] = np.stack([low, step]).astype("<f4").view("<u2").reshape(_HEADER_ROWS, -1)
         distances -= low
         distances /= np.where(step > 0, step, 1)
-        out[4:] = np.rint(distances, out=distances)
+        out[_HEADER_ROWS:] = np.rint(distances, out=distances)
     return packed
 
 
 def _unpacked(packed: np.ndarray) -> Packed:
-    low, step = np.ascontiguousarray(packed[:, :4]).reshape(-1, 2, 2 * WIDTH).view("<f4").transpose(1, 0, 2)
-    return Packed(low, step, packed[:, 4:])
+    header = np.ascontiguousarray(packed[:, :_HEADER_ROWS]).reshape(len(packed), 2, -1).view("<f4")
+    return Packed(low=header[:, 0], step=header[:, 1], codes=packed[:, _HEADER_ROWS:])

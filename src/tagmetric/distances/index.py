@@ -8,13 +8,15 @@ from scipy import sparse
 
 from tagmetric.distances import loops
 from tagmetric.distances.kernels import CHI2, GAUSSIAN, HELLINGER, LAPLACIAN, Kernel
-from tagmetric.distances.loops import WIDTH
-from tagmetric.features.matrices import Matrix, l1_normalised
-from tagmetric.work import blocks, in_threads
+from tagmetric.features.matrices import Matrix, dense, is_counts, l1_normalised
+from tagmetric.lanes import in_lanes, lane_blocks
+from tagmetric.work import in_threads
+
+_FAR_FROM_ZERO = 30  # standard deviations
 
 
 class Index:
-    """The references of one feature. Histograms are compared L1-normalised, and vectors as they are,
+    """The references of one feature. Counts are compared as shares of their sum, and values as they are,
     except by the three kernels that are defined on distributions only.
     """
 
@@ -30,19 +32,17 @@ class Index:
             for k, block in enumerate(self.block(queries[rows], kernels)):
                 out[k, rows] = block.T[: rows.stop - rows.start]
 
-        in_threads(fill, blocks(queries.shape[0], WIDTH), "distances")
+        in_threads(fill, lane_blocks(queries.shape[0]), "distances")
         return out
 
     def block(self, queries: Matrix, kernels: Sequence[Kernel]) -> list[np.ndarray]:
-        """For each kernel (references, WIDTH), from at most WIDTH queries. Spare lanes repeat the last."""
+        """For each kernel (references, lanes), from one of `lane_blocks`. Spare lanes repeat the last query."""
         if queries.shape[1] != self.references.shape[1]:
             raise ValueError(f"queries have {queries.shape[1]} bins, references {self.references.shape[1]}")
         x = as_lanes(queries)
-        is_histogram = sparse.issparse(self.references)
-        if is_histogram or any(kernel.family != "gg" for kernel in kernels):
-            totals = x.sum(axis=0, dtype=np.float64)
-            shares = (x / np.where(totals > 0, totals, 1)).astype(np.float32)
-            x = shares if is_histogram else x
+        if is_counts(self.references) or any(kernel.needs_shares for kernel in kernels):
+            shares = _shares(x)
+        x = shares if is_counts(self.references) else x - self._origin[:, None]
 
         fractional = [kernel for kernel in kernels if kernel.family == "gg" and kernel.is_adaptive]
         found = dict(zip(fractional, self._generalised_gaussian(x, fractional), strict=True))
@@ -88,10 +88,12 @@ class Index:
         return l1_normalised(self.references)
 
     @cached_property
+    def _origin(self) -> np.ndarray:
+        return origin(self.references)
+
+    @cached_property
     def _values(self) -> sparse.csr_array:
-        if sparse.issparse(self.references):
-            return self._shares
-        return sparse.csr_array(self.references, dtype=np.float32)
+        return self._shares if is_counts(self.references) else moved(self.references, self._origin)
 
     @cached_property
     def _squared_lengths(self) -> np.ndarray:
@@ -103,10 +105,29 @@ class Index:
         return (counts / (counts.sum() or 1)).astype(np.float32)
 
 
-def _csr(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return matrix.indptr, matrix.indices, matrix.data
+def origin(values: Matrix) -> np.ndarray:
+    """Where to measure each column from. Far from 0, a column's squares would swamp the others in float32."""
+    if sparse.issparse(values):
+        return np.zeros(values.shape[1], np.float32)
+    means, deviations = values.mean(axis=0, dtype=float), values.std(axis=0, dtype=float)
+    return np.where(np.abs(means) > _FAR_FROM_ZERO * deviations, means, 0).astype(np.float32)
+
+
+def moved(values: Matrix, origin: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array(dense(values) - origin if origin.any() else values, dtype=np.float32)
 
 
 def as_lanes(queries: Matrix) -> np.ndarray:
-    dense = queries if isinstance(queries, np.ndarray) else queries.toarray()
-    return np.ascontiguousarray(dense[np.minimum(np.arange(WIDTH), len(dense) - 1)].T, dtype=np.float32)
+    """(bins, lanes)"""
+    return np.ascontiguousarray(in_lanes(dense(queries)).T, dtype=np.float32)
+
+
+def _shares(x: np.ndarray) -> np.ndarray:
+    """A scaler can put a new image just below the training images' 0. That counts as 0."""
+    x = np.maximum(x, 0)
+    totals = x.sum(axis=0, dtype=np.float64)
+    return (x / np.where(totals > 0, totals, 1)).astype(np.float32)
+
+
+def _csr(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return matrix.indptr, matrix.indices, matrix.data

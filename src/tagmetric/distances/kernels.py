@@ -1,12 +1,12 @@
 """The kernels of the SKL-CRM paper, as dissimilarities, and the names of feature-kernel pairs."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from scipy import sparse
+from tagmetric.features.matrices import FeatureSet, Matrix
 
-from tagmetric.features.matrices import Matrix
+SHAPES = (0.1, 0.25, 0.4, 0.5, 0.6, 0.7, 0.9, 1, 1.5, 2)
+LAMBDAS = (0.3, 0.7, 0.9, 0.99)
 
 
 class Kernel(NamedTuple):
@@ -18,7 +18,11 @@ class Kernel(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Kernel":
         family, _, parameter = text.partition(":")
-        return cls(family, float(parameter or 0))
+        kernel = cls(family, float(parameter or 0))
+        limits = {"gg": 0 < kernel.parameter <= 2, "multinomial": 0 < kernel.parameter < 1}
+        if not limits.get(family, kernel in (HELLINGER, CHI2)):
+            raise ValueError(f"{text!r} is none of gg:<shape up to 2>, multinomial:<lambda below 1>, hellinger, chi2")
+        return kernel
 
     def __str__(self) -> str:
         return f"{self.family}:{self.parameter:g}" if self.parameter else self.family
@@ -28,13 +32,18 @@ class Kernel(NamedTuple):
         """Whether it is one of the paper's two data-adaptive kernels, and not a standard special case."""
         return self not in (LAPLACIAN, GAUSSIAN, HELLINGER, CHI2)
 
+    @property
+    def needs_shares(self) -> bool:
+        """Whether it is defined on distributions only."""
+        return self.family != "gg"
+
 
 LAPLACIAN, GAUSSIAN = Kernel("gg", 1.0), Kernel("gg", 2.0)
 HELLINGER, CHI2 = Kernel("hellinger"), Kernel("chi2")
 
 
 class Pair(NamedTuple):
-    """One cell of the alignment matrix (Eq. 7)."""
+    """One cell of the alignment matrix Psi (Eq. 7): feature a under kernel b."""
 
     feature: str
     kernel: Kernel
@@ -48,24 +57,18 @@ class Pair(NamedTuple):
         return f"{self.feature} {self.kernel}"
 
 
-def default_kernel(feature: str) -> Kernel:
-    """The literature's choice: Laplacian for colour, chi-squared for visual words, and otherwise Gaussian."""
-    if feature.removesuffix("V3H1") in ("Rgb", "Lab", "Hsv"):
-        return LAPLACIAN
-    return CHI2 if re.fullmatch(r"(Dense|Harris)\w*(Sift|Hue)(V\dH\d)?", feature) else GAUSSIAN
-
-
-def default_pairs(features: Iterable[str]) -> list[Pair]:
-    return [Pair(name, default_kernel(name)) for name in features]
+def default_pairs(features: FeatureSet) -> list[Pair]:
+    return [Pair(name, Kernel.parse(kind.kernel)) for name, kind in features.kinds.items()]
 
 
 def is_non_negative(matrix: Matrix) -> bool:
-    return bool(sparse.issparse(matrix) or matrix.min() >= 0)
+    return bool(matrix.min() >= 0)
 
 
-def all_kernels(matrix: Matrix, shapes: Iterable[float], lambdas: Iterable[float]) -> list[Kernel]:
+def all_kernels(matrix: Matrix, shapes: Iterable[float] = SHAPES, lambdas: Iterable[float] = LAMBDAS) -> list[Kernel]:
     """Every kernel that suits a feature. The defaults are always there; negative values allow only `gg`."""
     kernels = [Kernel("gg", shape) for shape in sorted({*map(float, shapes), 1.0, 2.0})]
     if is_non_negative(matrix):
-        kernels += [*(Kernel("multinomial", value) for value in sorted(set(lambdas))), HELLINGER, CHI2]
+        kernels += [Kernel("multinomial", float(value)) for value in sorted(set(lambdas))]
+        kernels += [HELLINGER, CHI2]
     return kernels

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from llvmlite import binding
 from PIL import Image
 
+from tagmetric.arguments import TEXT, Limit, whole_number
 from tagmetric.errors import InputError
 from tagmetric.features.family import Family, Picture
 from tagmetric.work import thread_count
@@ -32,6 +33,12 @@ class Backbone(Family):
     name: str
     model: str
     side: int
+
+    _limits: ClassVar[Mapping[str, Limit]] = {"name": TEXT, "model": TEXT, "side": whole_number(32)}
+
+    @property
+    def widths(self) -> dict[str, None]:
+        return {self.name: None}
 
     def describe(self, picture: Picture, learned: Mapping[str, Any]) -> dict[str, np.ndarray]:
         network, mean, deviation = self._loaded

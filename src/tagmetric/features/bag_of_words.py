@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from tagmetric.arguments import AT_LEAST_ONE, COUNT, NATURAL, POSITIVE, Limit
 from tagmetric.features.codebook import fit_codebook, visual_words
 from tagmetric.features.family import Family, Picture
 from tagmetric.features.layout import V3H1, WHOLE, Grid, cell_histograms
@@ -18,17 +19,46 @@ _SAMPLES_PER_IMAGE = 150
 
 @dataclass(kw_only=True)
 class BagOfWords(Family):
-    """One codebook for each descriptor and sampling, and one feature for each codebook and layout."""
+    """One codebook for each descriptor and sampling, and one feature for each codebook and layout.
 
-    smallest_cell: float
-    scales: int
-    step: float
-    words: int
-    dimension: int
-    samples: int
-    iterations: int
-    seed: int
+    A patch is four cells wide. Cell sizes grow by sqrt(2) from scale to scale, and `step` is in cells. k-means runs
+    on `samples` descriptors, reduced to `dimension`.
+    """
+
+    smallest_cell: float = 2
+    scales: int = 4
+    step: float = 2
+    words: int = 1000
+    dimension: int = 64
+    samples: int = 60_000
+    iterations: int = 12
+    seed: int = 0
+
     layouts: ClassVar[dict[str, Grid]] = {"": WHOLE, "V3H1": V3H1}
+    lengths: ClassVar[dict[str, int]]  # of each kind of descriptor
+    _limits: ClassVar[Mapping[str, Limit]] = {
+        "smallest_cell": AT_LEAST_ONE,
+        "step": POSITIVE,
+        "seed": NATURAL,
+        **dict.fromkeys(["scales", "words", "dimension", "samples", "iterations"], COUNT),
+    }
+
+    @property
+    def widths(self) -> dict[str, int]:
+        cells = {suffix: rows * columns for suffix, (rows, columns) in self.layouts.items()}
+        return {name + suffix: self.words * count for name in self._codebooks for suffix, count in cells.items()}
+
+    @property
+    def learned_shapes(self) -> dict[str, tuple[int, ...]]:
+        shapes: dict[str, tuple[int, ...]] = {}
+        for name, length in self._codebooks.items():
+            dimension = min(self.dimension, length)
+            shapes |= {f"{name}/axes": (length, dimension), f"{name}/centres": (self.words, dimension)}
+        return shapes
+
+    @property
+    def _codebooks(self) -> dict[str, int]:
+        return {sampling + name: length for name, length in self.lengths.items() for sampling in ("Dense", "Harris")}
 
     @abstractmethod
     def descriptors(self, pixels: np.ndarray, points: np.ndarray) -> dict[str, np.ndarray]:
@@ -38,11 +68,10 @@ class BagOfWords(Family):
         random, samples = np.random.default_rng(self.seed), dict[str, list[np.ndarray]]()
         count = min(count, max(self.samples // _SAMPLES_PER_IMAGE, 1))
         for number in progress(range(count), "sampling descriptors"):
-            one = picture(number)
-            drawn = {
-                name: random.permutation(points)[: self.samples // count] for name, points in self._points(one).items()
-            }
-            for name, (_, descriptors) in self._described(one.pixels, drawn).items():
+            sampled = picture(number)
+            shuffled = {name: random.permutation(points) for name, points in self._points(sampled).items()}
+            drawn = {name: points[: self.samples // count] for name, points in shuffled.items()}
+            for name, (_, descriptors) in self._described(sampled.pixels, drawn).items():
                 samples.setdefault(name, []).append(descriptors)
         return {
             name: fit_codebook(

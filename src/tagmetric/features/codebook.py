@@ -4,11 +4,9 @@ import warnings
 
 import numpy as np
 
-from tagmetric.lanes import REGISTER, compiled, fma, full, load, maximum, store, where
+from tagmetric.lanes import TILE, compiled, fma, full, load, maximum, store, where
 
 Codebook = dict[str, np.ndarray]
-# As many descriptors at once as leave the sums of four centres in registers.
-_TILE = 64 if REGISTER == 16 else 16
 
 
 def fit_codebook(descriptors: np.ndarray, words: int, dimension: int, iterations: int, seed: int) -> Codebook:
@@ -41,17 +39,17 @@ def nearest_centre(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
 def _best_centre(vectors: np.ndarray, centres: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """argmax_k x . c_k + offset_k: a matrix product whose result never leaves the registers."""
     count, dimension = vectors.shape
-    tile, found = np.zeros((dimension, _TILE), np.float32), np.empty(count + _TILE, np.float32)
-    for start in range(0, count, _TILE):
-        for lane in range(min(_TILE, count - start)):
+    tile, found = np.zeros((dimension, TILE), np.float32), np.empty(count + TILE, np.float32)
+    for start in range(0, count, TILE):
+        for lane in range(min(TILE, count - start)):
             for d in range(dimension):
                 tile[d, lane] = vectors[start + lane, d]
-        best, index = full(-np.inf, _TILE), full(0, _TILE)
+        best, index = full(-np.inf, TILE), full(0, TILE)
         for k in range(0, len(centres), 4):
-            a, b = full(offsets[k], _TILE), full(offsets[k + 1], _TILE)
-            c, e = full(offsets[k + 2], _TILE), full(offsets[k + 3], _TILE)
+            a, b = full(offsets[k], TILE), full(offsets[k + 1], TILE)
+            c, e = full(offsets[k + 2], TILE), full(offsets[k + 3], TILE)
             for d in range(dimension):
-                x = load(tile, d * _TILE, _TILE)
+                x = load(tile, d * TILE, TILE)
                 a, b = fma(x, centres[k, d], a), fma(x, centres[k + 1, d], b)
                 c, e = fma(x, centres[k + 2, d], c), fma(x, centres[k + 3, d], e)
             index, best = where(a > best, k, index), maximum(a, best)

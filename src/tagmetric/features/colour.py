@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
 
+from tagmetric.arguments import Limit, whole_number
 from tagmetric.features.family import Family, Picture
 from tagmetric.features.layout import V3H1, WHOLE, cell_histograms
 
@@ -16,8 +17,15 @@ _CHROMA_RANGE = (48, 208)
 
 @dataclass(kw_only=True)
 class Colour(Family):
-    bins: int
-    layout_bins: int
+    bins: int = 16
+    layout_bins: int = 12
+
+    _limits: ClassVar[Mapping[str, Limit]] = dict.fromkeys(["bins", "layout_bins"], whole_number(1, 32))
+
+    @property
+    def widths(self) -> dict[str, int]:
+        layouts = {"": self.bins**3, "V3H1": 3 * self.layout_bins**3}
+        return {space + suffix: width for space in ("Rgb", "Lab", "Hsv") for suffix, width in layouts.items()}
 
     def describe(self, picture: Picture, learned: Mapping[str, Any]) -> dict[str, np.ndarray]:
         return colour_histograms(picture.pixels, self.bins, self.layout_bins)

@@ -1,15 +1,17 @@
 """OpponentSIFT, C-SIFT, rgSIFT and RGB-SIFT (van de Sande et al. 2010), from ten shared channels."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
 import cv2
 import numpy as np
 
+from tagmetric.arguments import NON_NEGATIVE, Limit
 from tagmetric.features.bag_of_words import BagOfWords
 from tagmetric.features.hue import opponent_colours
 from tagmetric.features.layout import V2H2, V3H1, WHOLE, Grid
-from tagmetric.features.sift import sift
+from tagmetric.features.sift import LENGTH, sift
 
 CHANNELS = ("R", "G", "B", "O1", "O2", "O3", "O1/O3", "O2/O3", "r", "g")
 DESCRIPTORS = {
@@ -25,7 +27,12 @@ _DARK = 8.0  # grey levels added to each of R, G and B, as ratios of black pixel
 class ColourSift(BagOfWords):
     """Eight codebooks with a pyramid of three layouts. A descriptor is three channels, each normalised on its own."""
 
-    min_contrast: float
+    step: float = 2.5
+    samples: int = 50_000
+    min_contrast: float = 60
+
+    lengths: ClassVar[dict[str, int]] = dict.fromkeys(DESCRIPTORS, 3 * LENGTH)
+    _limits: ClassVar[Mapping[str, Limit]] = {"min_contrast": NON_NEGATIVE}
     layouts: ClassVar[dict[str, Grid]] = {"": WHOLE, "V2H2": V2H2, "V3H1": V3H1}
 
     def descriptors(self, pixels: np.ndarray, points: np.ndarray) -> dict[str, np.ndarray]:

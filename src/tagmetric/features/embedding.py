@@ -1,17 +1,27 @@
 """Many histograms reduced to one short unit vector, in which a metric can be learned."""
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import linalg
 
-from tagmetric.features.matrices import Features, Matrix, image_count, l1_normalised
+from tagmetric.arguments import COUNT, NON_NEGATIVE, Limit
+from tagmetric.features.matrices import Matrices, Matrix, image_count, l1_normalised
 from tagmetric.work import blocks, progress
 
-NAME = "ColourSiftEmbedding"
+
+@dataclass(frozen=True, kw_only=True)
+class Embedding:
+    dimension: int = 512
+    whitening: float = 0.4
+    samples: int = 3000  # of the training images
+
+    _limits: ClassVar[Mapping[str, Limit]] = {"dimension": COUNT, "whitening": NON_NEGATIVE, "samples": COUNT}
 
 
-def fit_embedding(histograms: Features, dimension: int, whitening: float) -> dict[str, Any]:
+def fit_embedding(histograms: Matrices, dimension: int, whitening: float) -> dict[str, Any]:
     """PCA of the joined square-rooted histograms, each axis divided by eigenvalue^whitening.
 
     There are far more bins than images, so it works on the Gram matrix, one feature at a time.
@@ -31,7 +41,7 @@ def fit_embedding(histograms: Features, dimension: int, whitening: float) -> dic
     return {"means": means, "axes": axes}
 
 
-def embed(histograms: Features, embedding: dict[str, Any]) -> np.ndarray:
+def embed(histograms: Matrices, embedding: Mapping[str, Any]) -> np.ndarray:
     def project(rows: slice) -> np.ndarray:
         means, axes = embedding["means"], embedding["axes"]
         return np.sum([(_roots(histograms[name][rows]) - means[name]) @ axes[name] for name in axes], axis=0)

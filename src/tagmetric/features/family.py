@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from tagmetric.arguments import built
+from tagmetric.features.catalogue import FAMILY_CLASSES
 from tagmetric.features.matrices import Matrix
 from tagmetric.work import progress
 
@@ -19,8 +21,19 @@ class Picture:
     keypoints: np.ndarray  # Harris-Laplace points, found once for all families
 
 
+@dataclass(kw_only=True)
 class Family(ABC):
     """A dataclass of settings. What a family learns from training images is returned as plain arrays."""
+
+    @property
+    @abstractmethod
+    def widths(self) -> Mapping[str, int | None]:
+        """Of each feature, or None where only describing an image tells."""
+
+    @property
+    def learned_shapes(self) -> dict[str, tuple[int, ...]]:
+        """Of the arrays that `fit` returns, by their flattened names."""
+        return {}
 
     def fit(self, picture: Callable[[int], Picture], count: int) -> dict[str, Any]:
         """Learn from as many as needed of the `count` training pictures, which are in random order."""
@@ -35,9 +48,9 @@ class Family(ABC):
         return as_matrices(progress(described, f"extracting {type(self).__name__}", total=count))
 
 
-def family(name: str, settings: Mapping[str, Any]) -> Family:
-    """The family in the module of that name: `ColourSift` in `colour_sift`."""
-    return getattr(import_module(f"tagmetric.features.{name}"), name.title().replace("_", ""))(**settings)
+def family(kind: str, settings: Mapping[str, Any]) -> Family:
+    module, _, name = FAMILY_CLASSES[kind].rpartition(".")
+    return built(getattr(import_module(module), name), settings)
 
 
 def as_matrices(described: Iterable[Mapping[str, np.ndarray]]) -> dict[str, Matrix]:
@@ -48,9 +61,11 @@ def as_matrices(described: Iterable[Mapping[str, np.ndarray]]) -> dict[str, Matr
             is_histogram = row.dtype.kind != "f"
             bins = np.flatnonzero(row != 0).astype(np.int32) if is_histogram else None
             rows.setdefault(name, []).append((len(row), bins, row[bins].astype(np.uint32)) if is_histogram else row)
-    return {
-        name: _sparse(own) if isinstance(own[0], tuple) else np.array(own, np.float32) for name, own in rows.items()
-    }
+    return {name: _stacked(feature_rows) for name, feature_rows in rows.items()}
+
+
+def _stacked(rows: list[Any]) -> Matrix:
+    return _sparse(rows) if isinstance(rows[0], tuple) else np.array(rows, np.float32)
 
 
 def _sparse(rows: Sequence[tuple[int, np.ndarray, np.ndarray]]) -> sparse.csr_array:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from numbers import Integral
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
 from scipy import fft
 
+from tagmetric.arguments import Limit, number
 from tagmetric.features.family import Family, Picture
 from tagmetric.features.gabor import gabor_filters
 
@@ -17,7 +19,15 @@ SCALES, ORIENTATIONS, GRID = 4, 8, 4
 
 @dataclass(kw_only=True)
 class Gist(Family):
-    side: int
+    side: int = 128
+
+    _limits: ClassVar[Mapping[str, Limit]] = {
+        "side": number("a multiple of 32", lambda side: side > 0 and side % 32 == 0, Integral)
+    }
+
+    @property
+    def widths(self) -> dict[str, int]:
+        return {"Gist": SCALES * ORIENTATIONS * GRID**2}
 
     def describe(self, picture: Picture, learned: Mapping[str, Any]) -> dict[str, np.ndarray]:
         return {"Gist": gist(picture.pixels, self.side)}

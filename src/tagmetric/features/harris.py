@@ -1,17 +1,39 @@
 """Harris-Laplace points (Mikolajczyk and Schmid 2001): corners at the scale where the Laplacian peaks."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
+from typing import ClassVar
 
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from tagmetric.arguments import AT_LEAST_ONE, COUNT, POSITIVE, Limit
 from tagmetric.features.scale_space import resampled
 
 # In a resampled image the scales are constant: the integration scale is half a cell.
 _INTEGRATION, _DIFFERENTIATION = 2.0, 1.2
 _TRACE_WEIGHT = 0.04
 _SAMPLING_BLUR = 0.5  # what pixels carry already
+
+
+@dataclass(frozen=True, kw_only=True)
+class Harris:
+    smallest_cell: float = 2
+    levels_per_octave: int = 2
+    threshold: float = 1e-12
+    max_points: int = 1000
+
+    _limits: ClassVar[Mapping[str, Limit]] = {
+        "smallest_cell": AT_LEAST_ONE,
+        "levels_per_octave": COUNT,
+        "threshold": POSITIVE,
+        "max_points": COUNT,
+    }
+
+    def points(self, image: np.ndarray) -> np.ndarray:
+        return harris_laplace(image, self.smallest_cell, self.levels_per_octave, self.threshold, self.max_points)
 
 
 def harris_laplace(

@@ -1,6 +1,7 @@
 """The robust hue descriptor (van de Weijer and Schmid 2006)."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -18,6 +19,14 @@ _DARK = 8.0  # grey levels: keeps the noise of black patches from being magnifie
 
 @dataclass(kw_only=True)
 class Hue(BagOfWords):
+    smallest_cell: float = 2**0.5
+    step: float = 3
+    words: int = 100
+    dimension: int = BINS
+    iterations: int = 20
+
+    lengths: ClassVar[dict[str, int]] = {"Hue": BINS}
+
     def descriptors(self, pixels: np.ndarray, points: np.ndarray) -> dict[str, np.ndarray]:
         return {"Hue": np.sqrt(hue(pixels, points))}
 

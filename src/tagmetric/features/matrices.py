@@ -1,27 +1,143 @@
-"""How features are held: one row an image, sparse for histograms of counts and dense for other vectors."""
+"""How features are held: a matrix each, with one row an image."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import ItemsView, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 from scipy import sparse
 
+from tagmetric.errors import InputError
+from tagmetric.features.catalogue import COUNTS, VALUES, FeatureKind
 from tagmetric.files import PathLike, load_arrays
 
 Matrix: TypeAlias = sparse.csr_array | np.ndarray
-Features = Mapping[str, Matrix]
+Matrices = Mapping[str, Matrix]
+Rows: TypeAlias = np.ndarray | slice | Sequence[int]
+
+
+class FeatureSet:
+    """Several named matrices over the same images, which scikit-learn can slice by row.
+
+    A matrix of non-negative integers holds counts, such as a histogram. Its rows are compared as shares of their
+    sums, by default under chi-squared. Any other matrix holds values, which are compared as they are, by default
+    under the Gaussian. Each may be dense or sparse.
+
+    Parameters
+    ----------
+    matrices : dict of str to array or sparse matrix of shape (images, any width)
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tagmetric import FeatureSet
+    >>> X = FeatureSet({"colours": np.ones((50, 64), int), "embedding": np.ones((50, 8))})
+    >>> len(X[:10]), X["embedding"].shape
+    (10, (50, 8))
+    """
+
+    def __init__(self, matrices: Mapping[str, Any], kinds: Mapping[str, FeatureKind] | None = None) -> None:
+        self.matrices = {name: _as_matrix(matrix) for name, matrix in matrices.items()}
+        lengths = {name: matrix.shape[0] for name, matrix in self.matrices.items()}
+        if len(set(lengths.values())) != 1:
+            raise InputError(f"there must be at least one feature, and all must have the same rows; got {lengths}")
+        by_type = {name: COUNTS if is_counts(matrix) else VALUES for name, matrix in self.matrices.items()}
+        self.kinds = {name: (kinds or {}).get(name, kind) for name, kind in by_type.items()}
+
+    @overload
+    def __getitem__(self, key: str) -> Matrix: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def __getitem__(self, key: Rows) -> "FeatureSet": ...
+
+    def __getitem__(self, key: Any) -> Any:
+        """One feature's matrix by its name, or all features of some rows."""
+        if isinstance(key, str):
+            return self.matrices[key]
+        if isinstance(key, tuple) and key[1:] == (...,):  # as scikit-learn asks for rows
+            key = key[0]
+        rows = [key] if isinstance(key, int | np.integer) else key
+        return FeatureSet(take(self.matrices, rows), self.kinds)
+
+    def __len__(self) -> int:
+        return image_count(self.matrices)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.matrices
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        """So that any of scikit-learn's estimators can follow `ImageFeatures` in a pipeline."""
+        return np.asarray(dense(self.joined()), dtype)
+
+    def __repr__(self) -> str:
+        widths = ", ".join(f"{name} ({width})" for name, width in self.widths.items())
+        return f"<FeatureSet of {len(self)} images: {widths}>"
+
+    @property
+    def widths(self) -> dict[str, int]:
+        return {name: matrix.shape[-1] for name, matrix in self.items()}
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), sum(self.widths.values())
+
+    def keys(self) -> list[str]:
+        return list(self.matrices)
+
+    def items(self) -> ItemsView[str, Matrix]:
+        return self.matrices.items()
+
+    def only(self, names: Iterable[str]) -> "FeatureSet":
+        return FeatureSet({name: self.matrices[name] for name in names}, self.kinds)
+
+    def joined(self) -> Matrix:
+        """All features side by side, with counts as shares. It is sparse if one of them is."""
+        parts = [l1_normalised(matrix) if is_counts(matrix) else matrix for matrix in self.matrices.values()]
+        return side_by_side([part.reshape(len(self), -1) for part in parts])
+
+
+def _as_matrix(given: Any) -> Matrix:
+    """Counts become sparse integers, and values float32."""
+    matrix = sparse.csr_array(given) if sparse.issparse(given) else np.asarray(given)
+    if matrix.ndim < 2:
+        raise InputError(f"a feature needs a row for each image, but one has the shape {matrix.shape}")
+    entries = matrix.data if sparse.issparse(matrix) else matrix
+    # A single column of integers is no histogram: its share would always be 1.
+    if matrix.dtype.kind in "iub" and matrix.ndim == 2 and matrix.shape[1] > 1 and entries.min(initial=0) >= 0:
+        matrix = sparse.csr_array(matrix)
+    else:
+        matrix = matrix.astype(np.float32, copy=False)
+    if sparse.issparse(matrix) and not (matrix.has_canonical_format and matrix.data.all()):
+        # The compiled loops visit each stored bin once, and divide by it.
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    return matrix
+
+
+def is_counts(matrix: Matrix) -> bool:
+    return matrix.dtype.kind != "f"
+
+
+def dense(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def stack(parts: Sequence[Matrix]) -> Matrix:
     return sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
 
 
-def take(features: Features, rows: np.ndarray | slice) -> dict[str, Matrix]:
-    return {name: matrix[rows] for name, matrix in features.items()}
+def side_by_side(parts: Sequence[Matrix]) -> Matrix:
+    if any(map(sparse.issparse, parts)):
+        return sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
+    return np.hstack(parts)
 
 
-def image_count(features: Features) -> int:
-    return next(iter(features.values())).shape[0]
+def take(matrices: Matrices, rows: Rows) -> dict[str, Matrix]:
+    return {name: matrix[rows] for name, matrix in matrices.items()}
+
+
+def image_count(matrices: Matrices) -> int:
+    return next(iter(matrices.values())).shape[0]
 
 
 def l1_normalised(matrix: Matrix) -> sparse.csr_array:
@@ -39,7 +155,7 @@ def load_feature(shards: Iterable[PathLike], name: str) -> Matrix:
 
 def load_first_rows(shards: Iterable[PathLike], count: int) -> dict[str, Matrix]:
     """All features of the first `count` images, from as few files as hold them."""
-    parts: list[Features] = []
+    parts: list[Matrices] = []
     for shard in shards:
         if (missing := count - sum(map(image_count, parts))) > 0:
             parts.append(take(load_arrays(shard), slice(missing)))

@@ -12,7 +12,7 @@ NO_POINTS = np.empty((0, 3), np.float32)
 
 
 def pack_keypoints(points: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
-    return {"points": np.concatenate([NO_POINTS, *points]), "counts": np.array([len(one) for one in points], int)}
+    return {"points": np.concatenate([NO_POINTS, *points]), "counts": np.array(list(map(len, points)), int)}
 
 
 class Pictures:

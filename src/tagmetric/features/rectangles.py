@@ -3,19 +3,26 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
 from scipy import fft
 
+from tagmetric.arguments import Limit, whole_number
 from tagmetric.features.family import Family, Picture
 from tagmetric.features.gabor import gabor_filters
 
 
 @dataclass(kw_only=True)
 class Rectangles(Family):
-    side: int  # of a rectangle, in pixels after resampling
+    side: int = 32  # of a rectangle, in pixels after resampling
+
+    _limits: ClassVar[Mapping[str, Limit]] = {"side": whole_number(4)}
+
+    @property
+    def widths(self) -> dict[str, int]:
+        return {"Rectangles": 30}
 
     def describe(self, picture: Picture, learned: Mapping[str, Any]) -> dict[str, np.ndarray]:
         rows, columns = (6, 4) if picture.pixels.shape[0] > picture.pixels.shape[1] else (4, 6)

@@ -5,12 +5,14 @@ gradient towards +x, and orientation 2 one towards +y (down). Votes are shared l
 cells and orientations, under a Gaussian window of half the patch's width.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
 
+from tagmetric.arguments import NON_NEGATIVE, Limit
 from tagmetric.features.bag_of_words import BagOfWords
 from tagmetric.features.scale_space import CELL, levels
 from tagmetric.lanes import absolute, compiled, fma, full, load, maximum, minimum, store, total
@@ -37,7 +39,10 @@ _ORIENTATIONS = np.arange(8, dtype=np.float32)
 
 @dataclass(kw_only=True)
 class Sift(BagOfWords):
-    min_contrast: float
+    min_contrast: float = 20
+
+    lengths: ClassVar[dict[str, int]] = {"Sift": LENGTH}
+    _limits: ClassVar[Mapping[str, Limit]] = {"min_contrast": NON_NEGATIVE}
 
     def descriptors(self, pixels: np.ndarray, points: np.ndarray) -> dict[str, np.ndarray]:
         (described,) = sift(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), points, self.min_contrast)

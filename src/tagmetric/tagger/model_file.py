@@ -2,35 +2,79 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagmetric.errors import InputError
-from tagmetric.files import PathLike, flatten, load_arrays, save_arrays
+from tagmetric.files import PathLike, flatten, load_plain_arrays, save_arrays, unflatten
 
-FORMAT_VERSION = 1
-
-
-def write_model(path: PathLike, about: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
-    """The description gets a `digest` of the whole content, by which caches know the model."""
-    digest = hashlib.sha256(json.dumps(about).encode())
-    for array in flatten(arrays).values():
-        digest.update(array.tobytes())
-    text = json.dumps({**about, "digest": digest.hexdigest()})
-    save_arrays(path, {"format_version": np.array(FORMAT_VERSION), "about": np.array(text.encode()), **arrays})
+FORMAT_VERSION = 2
+_HEADER = ("format_version", "about")
 
 
-def read_about(path: PathLike) -> dict[str, Any]:
-    """The description alone, which is quick."""
+class About(NamedTuple):
+    """All that is known of a model without reading its arrays."""
+
+    version: int
+    method: str
+    words: list[str]
+    quality: dict[str, Any]
+    digest: str  # of the whole content. Caches know the model by it
+    description: dict[str, Any]  # as stored, without the digest
+
+
+def write_model(path: PathLike, description: Mapping[str, Any], content: Mapping[str, Any]) -> None:
+    """The description has the `method`, the `words` and the `quality`."""
+    arrays = flatten(content)
+    about = json.dumps({**description, "digest": _digest(FORMAT_VERSION, description, arrays)})
+    save_arrays(path, {"format_version": np.array(FORMAT_VERSION), "about": np.array(about.encode()), **arrays})
+
+
+def read_about(path: PathLike) -> About:
     if not Path(path).is_file():
         raise InputError(f"{path}: no such model file")
     try:
-        version, about = (load_arrays(path, name)[name].item() for name in ("format_version", "about"))
-        if version == FORMAT_VERSION:
-            return json.loads(about)
-    except (ValueError, KeyError, TypeError) as error:
+        version, text = (load_plain_arrays(path, name)[name].item() for name in _HEADER)
+        if version in (1, FORMAT_VERSION):
+            return _about(version, json.loads(text))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: not a tagmetric model, or a damaged one") from error
-    raise InputError(f"{path}: format version {version}, but this tagmetric reads {FORMAT_VERSION}. Upgrade it")
+    raise InputError(f"{path}: format version {version}, but this tagmetric reads up to {FORMAT_VERSION}. Upgrade it")
+
+
+def read_content(path: PathLike, about: About) -> dict[str, Any]:
+    with as_damage(path):
+        arrays = {name: array for name, array in load_plain_arrays(path).items() if name not in _HEADER}
+        if _digest(about.version, about.description, arrays) != about.digest:
+            raise ValueError("its content does not match its digest")
+        return unflatten(arrays)
+
+
+@contextmanager
+def as_damage(path: PathLike) -> Iterator[None]:
+    """Whatever is wrong with a file's content becomes one line."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).removeprefix(f"{path}: ")
+        raise InputError(f"{path}: a damaged model: {cause}. Restore the file, or train again") from error
+
+
+def _about(version: int, description: dict[str, Any]) -> About:
+    digest, method, words = description.pop("digest"), description["method"], description["words"]
+    if not (isinstance(words, list) and words and all(isinstance(text, str) for text in [digest, method, *words])):
+        raise TypeError
+    return About(version, method, words, dict(description["quality"]), digest, description)
+
+
+def _digest(version: int, description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(json.dumps(description).encode())
+    for name, array in arrays.items():
+        if version > 1:
+            digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()

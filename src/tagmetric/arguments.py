@@ -1,0 +1,91 @@
+"""What the arguments of an estimator, or of a family of features, may be."""
+
+import math
+from collections.abc import Callable, Mapping
+from inspect import signature
+from numbers import Integral, Real
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from tagmetric.errors import InputError
+
+Built = TypeVar("Built")
+
+
+class Limit(NamedTuple):
+    description: str
+    allows: Callable[[Any], bool]
+
+
+def number(description: str, allows: Callable[[Any], bool], kind: type = Real) -> Limit:
+    def is_number(value: Any) -> bool:
+        return isinstance(value, kind) and not isinstance(value, bool) and math.isfinite(value)  # type: ignore[arg-type]
+
+    return Limit(description, lambda value: is_number(value) and allows(value))
+
+
+def whole_number(least: int, most: float = math.inf) -> Limit:
+    extent = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+    return number(f"a whole number {extent}", lambda value: least <= value <= most, Integral)
+
+
+def one_of(*names: str) -> Limit:
+    return Limit(f"one of {', '.join(map(repr, names))}", lambda value: isinstance(value, str) and value in names)
+
+
+def parsed_by(description: str, parse: Callable[[str], object]) -> Limit:
+    def allows(value: Any) -> bool:
+        try:
+            return isinstance(value, str) and bool(parse(value))
+        except ValueError:
+            return False
+
+    return Limit(description, allows)
+
+
+def list_of(item: Limit, may_be_empty: bool = False) -> Limit:
+    def allows(values: Any) -> bool:
+        is_list = isinstance(values, list | tuple | range) or np.ndim(values) == 1
+        return is_list and (may_be_empty or len(values) > 0) and all(map(item.allows, values))
+
+    return Limit(f"a list, of which each item is {item.description}", allows)
+
+
+def or_none(limit: Limit) -> Limit:
+    return Limit(f"None or {limit.description}", lambda value: value is None or limit.allows(value))
+
+
+TEXT = Limit("text", lambda value: isinstance(value, str))
+COUNT, NATURAL = whole_number(1), whole_number(0)
+NUMBER = number("a number", lambda value: True)
+POSITIVE = number("a number above 0", lambda value: value > 0)
+NON_NEGATIVE = number("a number of at least 0", lambda value: value >= 0)
+AT_LEAST_ONE = number("a number of at least 1", lambda value: value >= 1)
+FRACTION = number("a number between 0 and 1", lambda value: 0 < value < 1)
+SEED = or_none(
+    Limit(
+        "a whole number of at least 0, or a RandomState",
+        lambda value: NATURAL.allows(value) or isinstance(value, np.random.RandomState),
+    )
+)
+
+
+def check_arguments(estimator: object) -> None:
+    """Hold an estimator's arguments to the `_limits` of its class and of all its bases."""
+    for base in type(estimator).__mro__:
+        limits: Mapping[str, Limit] = vars(base).get("_limits", {})
+        for name, limit in limits.items():
+            if not limit.allows(value := getattr(estimator, name)):
+                raise InputError(f"{type(estimator).__name__}: {name} must be {limit.description}, not {value!r}")
+
+
+def built(kind: Callable[..., Built], settings: Mapping[str, Any]) -> Built:
+    """An instance with these settings, or an error that names the wrong one."""
+    try:
+        signature(kind).bind(**settings)
+    except TypeError as error:
+        raise InputError(f"the settings do not fit {kind.__name__}: {error}") from error
+    instance = kind(**settings)
+    check_arguments(instance)
+    return instance

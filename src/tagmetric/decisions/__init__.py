@@ -1,0 +1,1 @@
+"""From any method's scores to words."""

@@ -1,0 +1,60 @@
+"""From any method's scores to the probability that an image has a word."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+
+from tagmetric.decisions.step import HeldOut, Step
+
+_SAMPLE = 20_000  # of the high scores of absent words, and as many of the low ones
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration(Step):
+    """Each word gets a logistic curve of its own. Most words have too few images to fit one, so the curves'
+    coefficients are smooth functions of a word's frequency, fitted to all words at once.
+    """
+
+    scale: float  # of the scores
+    rarity: np.ndarray  # of each word
+    coefficients: np.ndarray  # (terms of the score, terms of the rarity)
+    learns = True
+
+    @classmethod
+    def learned(cls, held_out: HeldOut) -> Self:
+        from sklearn.linear_model import LogisticRegression
+
+        scores, labels, frequencies = held_out
+        log_frequencies = np.log(np.maximum(frequencies, 0.5))
+        scale, rarity = float(np.abs(scores).max(initial=1e-30)), (log_frequencies.mean() - log_frequencies) / 2
+        if labels.all() or not labels.any():
+            rate = (labels.sum() + 1) / (labels.size + 2)
+            return cls(scale, rarity, np.outer([0, 0, np.log(rate / (1 - rate))], [1, 0, 0]))
+
+        chances = _sampling_chances(scores, labels)
+        images, words = np.nonzero(np.random.default_rng(0).random(scores.shape) < chances)
+        terms = _score_terms(scores[images, words] / scale)[:, None] * _word_terms(rarity)[:, words]
+        curves = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky")
+        curves.fit(terms.reshape(9, -1).T, labels[images, words], sample_weight=1 / chances[images, words])
+        return cls(scale, rarity, curves.coef_.reshape(3, 3))
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        curves = self.coefficients @ _word_terms(self.rarity)
+        return expit((_score_terms(scores / self.scale) * curves[:, None]).sum(axis=0))
+
+
+def _sampling_chances(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Absent words with low scores are many and alike, so a weighted sample stands for them."""
+    is_high = scores > np.quantile(scores, 0.95)
+    chances = np.where(is_high, _SAMPLE / max(is_high.sum(), 1), _SAMPLE / (~is_high).sum())
+    return np.where(labels, 1, np.minimum(chances, 1))
+
+
+def _score_terms(scaled: np.ndarray) -> np.ndarray:
+    return np.stack([scaled, np.sqrt(np.maximum(scaled, 0)), np.ones_like(scaled)])
+
+
+def _word_terms(rarity: np.ndarray) -> np.ndarray:
+    return rarity ** np.arange(3)[:, None]

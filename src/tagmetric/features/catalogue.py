@@ -1,0 +1,77 @@
+"""The families of features, and what each feature is. It imports nothing, so the workflow can plan with it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class FeatureKind(NamedTuple):
+    kernel: str  # the literature's default
+    is_histogram: bool  # of counts or of energies: never negative, and only a row's shares matter
+
+
+COUNTS = FeatureKind("chi2", is_histogram=True)
+COLOUR_COUNTS = FeatureKind("gg:1", is_histogram=True)
+ENERGIES = FeatureKind("gg:2", is_histogram=True)
+VALUES = FeatureKind("gg:2", is_histogram=False)
+
+
+def _features(kind: FeatureKind, names: Iterable[str], layouts: Iterable[str] = ("",)) -> dict[str, FeatureKind]:
+    return {name + layout: kind for name in names for layout in layouts}
+
+
+EMBEDDING = "ColourSiftEmbedding"
+_COLOUR_SIFTS = [
+    sampling + descriptor
+    for descriptor in ("OpponentSift", "CSift", "RgSift", "RgbSift")
+    for sampling in ("Dense", "Harris")
+]
+FAMILIES = {
+    "gist": _features(ENERGIES, ["Gist"]),
+    "colour": _features(COLOUR_COUNTS, ["Rgb", "Lab", "Hsv"], ["", "V3H1"]),
+    "sift": _features(COUNTS, ["DenseSift", "HarrisSift"], ["", "V3H1"]),
+    "hue": _features(COUNTS, ["DenseHue", "HarrisHue"], ["", "V3H1"]),
+    "colour_sift": _features(COUNTS, _COLOUR_SIFTS, ["", "V2H2", "V3H1"]),
+    "colour_words": _features(COUNTS, _COLOUR_SIFTS),
+    "embedding": _features(VALUES, [EMBEDDING]),
+    "rectangles": _features(VALUES, ["Rectangles"]),
+    "regions": _features(VALUES, ["Regions"]),
+    "blobs": _features(COUNTS, ["Blobs"]),
+}
+KINDS = {name: kind for features in FAMILIES.values() for name, kind in features.items()}
+
+FAMILY_CLASSES = {
+    "gist": "tagmetric.features.gist.Gist",
+    "colour": "tagmetric.features.colour.Colour",
+    "sift": "tagmetric.features.sift.Sift",
+    "hue": "tagmetric.features.hue.Hue",
+    "colour_sift": "tagmetric.features.colour_sift.ColourSift",
+    "rectangles": "tagmetric.features.rectangles.Rectangles",
+    "backbone": "tagmetric.features.backbone.Backbone",
+}
+MAX_SIDE = 256  # images are scaled down to this
+
+STANDARD = ["gist", "colour", "sift", "hue"]  # the 15 features
+WITH_KEYPOINTS = ["sift", "hue", "colour_sift"]
+EXTRACTED = [*STANDARD, "colour_sift", "rectangles"]
+DERIVED = ["colour_words", "embedding"]  # from colour_sift: its whole-image histograms, and its reduction
+FROM_IMAGES = EXTRACTED + DERIVED
+
+
+def default_kernel(feature: str) -> str:
+    """A backbone's features, and a collection's own, are values."""
+    return KINDS.get(feature, VALUES).kernel
+
+
+def expanded(families: Iterable[str]) -> list[str]:
+    """With `standard` spelled out."""
+    return [family for name in families for family in (STANDARD if name == "standard" else [name])]
+
+
+def extracted_from(family: str) -> str:
+    """The family that reads the pixels for this one."""
+    return "colour_sift" if family in DERIVED else family
+
+
+def feature_names(family: str) -> list[str]:
+    """A backbone is a family with one feature, of its own name."""
+    return list(FAMILIES.get(family, [family]))

@@ -1,0 +1,154 @@
+"""From images to a method's features, in memory. The study runs the same families as jobs."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from tagmetric.arguments import built
+from tagmetric.data.images import ImageLike, pixels_of
+from tagmetric.errors import InputError
+from tagmetric.features import catalogue
+from tagmetric.features.catalogue import EMBEDDING, KINDS, extracted_from, feature_names
+from tagmetric.features.embedding import Embedding, embed, fit_embedding
+from tagmetric.features.family import Family, Picture, as_matrices, family
+from tagmetric.features.harris import Harris
+from tagmetric.features.matrices import FeatureSet, Matrices, Matrix, stack
+from tagmetric.features.pictures import NO_POINTS
+from tagmetric.work import blocks, progress, thread_count
+
+_AT_ONCE = 32  # images whose histograms are held in full
+_EMBEDDED = extracted_from("embedding")
+_Row: TypeAlias = dict[str, np.ndarray] | str  # an image's features, or why it cannot be read
+
+
+class Extractor(NamedTuple):
+    """A family, with what it is shown of an image."""
+
+    kind: str  # one of `catalogue.FAMILY_CLASSES`
+    family: Family
+    max_side: int
+    harris: Harris | None
+    learned: Mapping[str, Any] = {}
+
+    @classmethod
+    def of(cls, kind: str, settings: Mapping[str, Any], max_side: int, harris: Mapping[str, Any]) -> Self:
+        keypoints = built(Harris, harris) if kind in catalogue.WITH_KEYPOINTS else None
+        return cls(kind, family(kind, settings), max_side, keypoints)
+
+    def picture(self, image: ImageLike, seen: dict[Any, np.ndarray]) -> Picture:
+        """`seen` keeps the image's pixels and keypoints for the next family."""
+        if self.max_side not in seen:
+            seen[self.max_side] = pixels_of(image, self.max_side)
+        pixels = seen[self.max_side]
+        if self.harris is None:
+            return Picture(pixels, NO_POINTS)
+        if self.harris not in seen:
+            seen[self.harris] = self.harris.points(pixels)
+        return Picture(pixels, seen[self.harris])
+
+    def fitted(self, images: Sequence[ImageLike]) -> Self:
+        with threadpool_limits(1):  # threaded sums change their order, and so the codebooks
+            learned = self.family.fit(lambda number: self.picture(images[number], {}), len(images))
+        self.family.describe(self.picture(images[0], {}), learned)  # a backbone is loaded now, or fails now
+        return self._replace(learned=learned)
+
+
+class Described(NamedTuple):
+    features: FeatureSet | None  # of the images without a problem, if there are any
+    problems: list[str | None]  # for each image
+
+
+@dataclass(frozen=True)
+class Describer:
+    extractors: dict[str, Extractor]  # by the name of the family
+    feature_names: list[str]
+    embedding: Mapping[str, Any] | None = None  # the reduction of the colour SIFTs, once it is learned
+
+    @classmethod
+    def of(cls, families: Sequence[str], extractor: Callable[[str], Extractor]) -> Self:
+        extracted = dict.fromkeys(map(extracted_from, families))
+        names = dict.fromkeys(name for wanted in families for name in feature_names(wanted))
+        return cls({name: extractor(name) for name in extracted}, list(names))
+
+    def fit_describe(
+        self, training: Sequence[ImageLike], images: Sequence[ImageLike], embedding: Embedding
+    ) -> tuple[Self, FeatureSet]:
+        """Learn from `training`, which is in random order, and describe `images`, which start as `training` does."""
+        # Backbones come first, so that one that cannot be loaded fails before any long work.
+        names = sorted(self.extractors, key=lambda name: self.extractors[name].kind != "backbone")
+        fitted = replace(self, extractors={name: self.extractors[name].fitted(training) for name in names})
+        extracted = fitted._extract_all(images)
+        if EMBEDDING in self.feature_names:
+            rows = slice(min(embedding.samples, len(training)))
+            sample = {name: extracted[name][rows] for name in feature_names(_EMBEDDED)}
+            with threadpool_limits(1):
+                fitted = replace(fitted, embedding=fit_embedding(sample, embedding.dimension, embedding.whitening))
+        return fitted, fitted._wanted(extracted)
+
+    def describe_all(self, images: Sequence[ImageLike]) -> FeatureSet:
+        """An image that cannot be read is an error."""
+        return self._wanted(self._extract_all(images))
+
+    def describe(self, images: Sequence[ImageLike], advance: Callable[[int], Any]) -> Described:
+        extracted, problems = self._extract(images, advance)
+        return Described(self._wanted(extracted) if extracted else None, problems)
+
+    def only(self, names: list[str]) -> Self:
+        """Without the families, and what they learned, that these features do not need."""
+        kept = {name for name, extractor in self.extractors.items() if set(extractor.family.widths) & set(names)}
+        kept |= {_EMBEDDED} if EMBEDDING in names else set()
+        extractors = {name: extractor for name, extractor in self.extractors.items() if name in kept}
+        embedding = self.embedding if EMBEDDING in names else None
+        return replace(self, extractors=extractors, feature_names=names, embedding=embedding)
+
+    def _wanted(self, extracted: Matrices) -> FeatureSet:
+        if self.embedding is not None:
+            with threadpool_limits(1):
+                extracted = {**extracted, EMBEDDING: embed(extracted, self.embedding)}
+        return FeatureSet({name: extracted[name] for name in self.feature_names}, KINDS)
+
+    def _extract_all(self, images: Sequence[ImageLike]) -> dict[str, Matrix]:
+        with progress(None, "describing images", total=len(images)) as bar:
+            extracted, problems = self._extract(images, bar.update)
+        if problem := next(filter(None, problems), None):
+            raise InputError(problem)
+        return extracted
+
+    def _extract(
+        self, images: Sequence[ImageLike], advance: Callable[[int], Any]
+    ) -> tuple[dict[str, Matrix], list[str | None]]:
+        parts, problems = [], []
+        for rows in self._rows(images):
+            problems += [row if isinstance(row, str) else None for row in rows]
+            if part := as_matrices(row for row in rows if not isinstance(row, str)):
+                parts.append(part)
+            advance(len(rows))
+        names = list(parts[0]) if parts else []
+        return {name: stack([part.pop(name) for part in parts]) for name in names}, problems
+
+    def _rows(self, images: Sequence[ImageLike]) -> Iterator[list[_Row]]:
+        """Images share the threads, except in a backbone, which has threads of its own."""
+        backbones = [extractor for extractor in self.extractors.values() if extractor.kind == "backbone"]
+        others = [extractor for extractor in self.extractors.values() if extractor.kind != "backbone"]
+        with ThreadPoolExecutor(thread_count()) as pool, threadpool_limits(1, "blas"):
+            for part in blocks(len(images), _AT_ONCE):
+                rows = list(pool.map(partial(_extended, others, {}), images[part]))
+                yield list(map(partial(_extended, backbones), rows, images[part]))
+
+
+def _extended(extractors: Iterable[Extractor], row: _Row, image: ImageLike) -> _Row:
+    if isinstance(row, str):
+        return row
+    seen: dict[Any, np.ndarray] = {}
+    for extractor in extractors:
+        try:
+            picture = extractor.picture(image, seen)
+        except InputError as error:
+            return str(error)
+        row = row | extractor.family.describe(picture, extractor.learned)
+    return row

@@ -1,0 +1,90 @@
+"""From the arrays that users give an estimator to features and labels, or to an error that says what is wrong."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from tagmetric.data.split import MIN_TRAINING_IMAGES
+from tagmetric.errors import InputError
+from tagmetric.features.matrices import FeatureSet, dense
+
+ONLY_FEATURE = "X"  # the name of a plain matrix
+_LARGEST = 1e15  # its square still fits float32, many times over
+
+
+class Target(NamedTuple):
+    """The form of the labels that an estimator was fitted on, in which it answers too."""
+
+    classes: np.ndarray
+    is_multi_label: bool
+    dtype: np.dtype
+
+    @property
+    def is_binary(self) -> bool:
+        return not self.is_multi_label and len(self.classes) == 2
+
+    def as_labels(self, y: ArrayLike) -> np.ndarray:
+        """(images, words) bool"""
+        return indicators(y) if self.is_multi_label else column_or_1d(y)[:, None] == self.classes
+
+
+def as_target(y: Any, owner: str) -> tuple[Target, np.ndarray]:
+    """The form of y, and its labels."""
+    if y is None:
+        raise InputError(f"{owner} requires y to be passed, but the target y is None")
+    if isinstance(y, list | tuple) and any(isinstance(row, set | frozenset) or np.ndim(row) == 1 for row in y):
+        if len({len(row) for row in y}) > 1 or np.asarray([list(row) for row in y]).dtype.kind not in "biuf":
+            raise InputError("y holds a list of words for each image. Make it 0/1 with sklearn's MultiLabelBinarizer")
+    y = dense(sparse.csr_array(y)) if sparse.issparse(y) else np.asarray(y)
+    if y.ndim == 2 and y.shape[1] > 1:
+        if not (labels := indicators(y)).any():
+            raise InputError("y gives no image a word")
+        return Target(np.arange(y.shape[1]), True, y.dtype), labels
+    y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+    check_classification_targets(y)
+    target = Target(np.unique(y), False, y.dtype)
+    if len(target.classes) < 2:
+        raise InputError("y has only one class, and at least two are needed")
+    return target, target.as_labels(y)
+
+
+def indicators(y: Any) -> np.ndarray:
+    y = dense(sparse.csr_array(y)) if sparse.issparse(y) else np.asarray(y)
+    is_flag = (y == 0) | (y == 1)
+    if y.ndim != 2:
+        raise InputError(f"y must have a row for each image and a column for each word, but its shape is {y.shape}")
+    if not is_flag.all():
+        raise InputError(f"y must hold only 0 and 1, with a column for each word, but it has {y[~is_flag][0]}")
+    return y.astype(bool)
+
+
+def as_features(estimator: BaseEstimator, X: Any, fitted_widths: Mapping[str, int] | None) -> FeatureSet:
+    """Without `fitted_widths`, X is the training set."""
+    is_training = fitted_widths is None
+    checks = {"accept_sparse": "csr", "ensure_min_samples": MIN_TRAINING_IMAGES if is_training else 1}
+    if isinstance(X, FeatureSet | Mapping):
+        if not all(isinstance(name, str) for name in X.keys()):  # noqa: SIM118 (a FeatureSet iterates over rows)
+            raise InputError("the names of the features must be text")
+        matrices = {name: check_array(matrix, input_name=name, **checks) for name, matrix in X.items()}
+        features = FeatureSet(matrices, X.kinds if isinstance(X, FeatureSet) else None)
+        if is_training:
+            estimator.n_features_in_ = features.shape[1]
+    elif is_training or list(fitted_widths or {}) == [ONLY_FEATURE]:
+        features = FeatureSet({ONLY_FEATURE: validate_data(estimator, X, reset=is_training, **checks)})
+    else:
+        raise InputError(f"X is one matrix, but the fit was on the features {', '.join(fitted_widths or {})}")
+
+    for name, matrix in features.items():
+        if matrix.dtype.kind == "f" and abs(matrix).max() > _LARGEST:
+            raise InputError(f"{name} has values beyond {_LARGEST:g}. Scale it down")
+    for name, width in (fitted_widths or {}).items():
+        if features.widths.get(name) != width:
+            raise InputError(f"the fit was on a feature {name} of {width} columns, but X has {features.widths}")
+    return features if fitted_widths is None else features.only(fitted_widths)

@@ -1,0 +1,50 @@
+"""Each method's stable id, and what it needs of the study. It imports nothing, so the workflow can plan with it."""
+
+from typing import Literal, NamedTuple
+
+
+class Facts(NamedTuple):
+    class_path: str
+    sections: tuple[str, ...] = ()  # of the config, whose keys are its arguments
+    families: tuple[str, ...] = ("standard",)
+    first_stage: Literal["alignment", "metric"] | None = None
+    distances: Literal["default", "bank"] | None = None  # those that the study computes beforehand
+    words_only: bool = False  # its scores are ranks, which `batch` has no use for
+    batch_rule: tuple[str, ...] = ("promotion",)
+
+    @property
+    def threaded(self) -> bool:
+        """Whether it runs in threads of our own, which cannot change a result as BLAS's can."""
+        return self.first_stage == "alignment"
+
+
+_CRM, _CSML, _TWO_PASS = "tagmetric.methods.crm", "tagmetric.methods.csml", "tagmetric.methods.two_pass"
+_SHARE = ("share_of_maximum",)
+METHODS = {
+    "crm": Facts(f"{_CRM}.estimator.Crm", ("crm",), distances="default"),
+    "skl_crm": Facts(
+        f"{_CRM}.skl_crm.SklCrm", ("crm", "kernels", "skl_crm"), first_stage="alignment", distances="bank"
+    ),
+    "weighted_crm": Facts(f"{_CRM}.weighted.WeightedCrm", ("crm",)),
+    "region_crm": Facts(f"{_CRM}.regions.RegionCrm", ("regions",), ("rectangles",)),
+    "mbrm": Facts(f"{_CRM}.regions.Mbrm", ("regions",), ("rectangles",)),
+    "cmrm": Facts(f"{_CRM}.regions.Cmrm", families=("blobs",)),
+    "jec": Facts("tagmetric.methods.jec.estimator.Jec", distances="default", words_only=True),
+    "predefined_propagation": Facts(f"{_CSML}.predefined.PredefinedPropagation", ("propagation",), distances="default"),
+    "csml": Facts(f"{_CSML}.estimator.Csml", ("propagation", "csml"), ("embedding",), first_stage="metric"),
+    "csml_printed": Facts(
+        f"{_CSML}.estimator.Csml", ("propagation", "csml_printed"), ("embedding",), first_stage="metric"
+    ),
+    "tagprop": Facts("tagmetric.methods.tagprop.estimator.TagProp", ("tagprop",), distances="default"),
+    "two_pass_knn": Facts(f"{_TWO_PASS}.estimator.TwoPassKnn", ("two_pass",), distances="default", batch_rule=_SHARE),
+    "two_pass_knn_ml": Facts(
+        f"{_TWO_PASS}.large_margin.TwoPassKnnMl", ("two_pass",), distances="default", batch_rule=_SHARE
+    ),
+    "wk_ridge": Facts(
+        "tagmetric.methods.ridge.estimator.WkRidge", ("ridge",), ("standard", "colour_words", "embedding")
+    ),
+}
+PUBLIC_NAMES = {f"tagmetric.{facts.class_path.rpartition('.')[2]}": name for name, facts in reversed(METHODS.items())}
+PROPAGATING = ("jec", "predefined_propagation", "csml", "csml_printed")  # the CSML paper's I, II, and III to V
+RELEVANCE = ("crm", "skl_crm", "weighted_crm")  # the SKL-CRM paper's model
+PROPAGATION_ARGUMENTS = ("neighbours", "concave")  # those of `csml` that have no say in its metric

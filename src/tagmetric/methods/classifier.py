@@ -1,0 +1,100 @@
+"""Any scikit-learn classifier, with its grid, as a method."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils import _safe_indexing, get_tags, indexable
+
+from tagmetric.decisions.step import HeldOut
+from tagmetric.estimator import Estimator, Learned
+from tagmetric.features.matrices import FeatureSet, dense
+from tagmetric.selection import Setting, Validation
+from tagmetric.work import progress
+
+_SURE_MARGIN = 10.0
+
+
+@dataclass(frozen=True)
+class ClassifierModel:
+    """One classifier for all words, or one for each. Neither sees a word that all images have, or none."""
+
+    classifiers: list[Any]
+    varies: np.ndarray
+    is_everywhere: np.ndarray
+    feature_names: list[str]
+
+    @classmethod
+    def fitted(cls, classifier: Any, X: Any, labels: np.ndarray) -> "ClassifierModel":
+        is_everywhere = labels.all(axis=0)
+        varies = labels.any(axis=0) & ~is_everywhere
+        targets, tags = labels[:, varies].astype(int), get_tags(classifier).classifier_tags
+        takes_all_words = tags is not None and tags.multi_label and targets.shape[1] > 1
+        matrix, tasks = _as_input(classifier, X), [targets] if takes_all_words else targets.T
+        classifiers = [clone(classifier).fit(matrix, task) for task in progress(tasks, type(classifier).__name__)]
+        return cls(classifiers, varies, is_everywhere, X.keys() if isinstance(X, FeatureSet) else [])
+
+    def scores(self, features: Any) -> np.ndarray:
+        count = features.shape[0] if hasattr(features, "shape") else len(features)
+        scores = np.tile(np.where(self.is_everywhere, 1.0, 0.0), (count, 1))
+        if self.classifiers:
+            matrix = _as_input(self.classifiers[0], features)
+            by_classifier = [class_scores(classifier, matrix) for classifier in self.classifiers]
+            is_one_a_word = len(self.classifiers) == self.varies.sum()
+            learned = np.hstack([both[:, 1:] for both in by_classifier] if is_one_a_word else by_classifier)
+            if not hasattr(self.classifiers[0], "predict_proba"):  # margins have no ends of their own
+                scores = np.where(scores > 0, _SURE_MARGIN, -_SURE_MARGIN)
+            scores[:, self.varies] = learned
+        return scores
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TunedClassifier(Estimator):
+    """Without a `grid`, the folds are fitted only if a decision rule needs their scores."""
+
+    classifier: Any
+    grid: Mapping[str, Sequence[Any]] | None = None
+
+    def _features(self, X: Any, reset: bool = False) -> Any:
+        """The classifier checks its own input, which may be paths for a pipeline."""
+        return FeatureSet(X) if isinstance(X, Mapping) else indexable(X)[0]
+
+    def _learn(self, features: Any, validation: Validation) -> Learned:
+        settings = list(ParameterGrid(dict(self.grid or {})))
+
+        def fitted(setting: Setting, rows: np.ndarray) -> ClassifierModel:
+            classifier = clone(self.classifier).set_params(**setting)
+            return ClassifierModel.fitted(classifier, _safe_indexing(features, rows), validation.labels[rows])
+
+        @validation.remembering
+        def fold_scores(fold: np.ndarray) -> Iterator[np.ndarray]:
+            for setting in settings:
+                yield fitted(setting, validation.rest(fold)).scores(_safe_indexing(features, fold))
+
+        def held_out() -> HeldOut:
+            return validation.held_out(validation.folds, [next(iter(fold_scores(fold))) for fold in validation.folds])
+
+        everyone = np.arange(len(validation.labels))
+        if self.grid is None:
+            return Learned(fitted({}, everyone), {}, float("nan"), held_out, {})
+        search = validation.search(settings, fold_scores)
+        chosen = search.best.setting
+        return Learned.by(search, validation.remember(("all", repr(chosen)), lambda: fitted(chosen, everyone)))
+
+
+def class_scores(classifier: Any, X: Any) -> np.ndarray:
+    """(images, words or classes), from any of the shapes in which scikit-learn's classifiers give their scores."""
+    method = next(name for name in ("predict_proba", "decision_function", "predict") if hasattr(classifier, name))
+    scores = getattr(classifier, method)(X)
+    if isinstance(scores, list):  # for each word, the chances of those of 0 and 1 that it has seen
+        return np.column_stack([chances @ seen for chances, seen in zip(scores, classifier.classes_, strict=True)])
+    return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+
+
+def _as_input(classifier: Any, X: Any) -> Any:
+    if not isinstance(X, FeatureSet):
+        return X
+    return X.joined() if get_tags(classifier).input_tags.sparse else dense(X.joined())

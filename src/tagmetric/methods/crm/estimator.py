@@ -1,0 +1,109 @@
+"""The continuous relevance model on global features, with a fixed choice of kernels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from numpy.typing import ArrayLike
+
+from tagmetric.arguments import POSITIVE, Limit, list_of, or_none, parsed_by
+from tagmetric.decisions.step import HeldOut
+from tagmetric.distances.average import ScaledDistances
+from tagmetric.distances.bank import Range
+from tagmetric.distances.kernels import Pair, default_pairs, is_non_negative
+from tagmetric.errors import InputError
+from tagmetric.estimator import Estimator, Learned
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.methods.crm.objective import Objective, Trial
+from tagmetric.methods.crm.relevance import RelevanceModel, relevance
+from tagmetric.selection import Validation
+
+_PAIR = parsed_by("a feature's name and a kernel, such as 'Hsv chi2' or 'X gg:0.5'", Pair.parse)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RelevanceEstimator(Estimator):
+    betas: Sequence[float] = (0.004, 0.007, 0.011, 0.017, 0.025, 0.038, 0.06, 0.1)
+    mus: Sequence[float] = (0.001, 0.1, 1, 5)
+
+    _limits: ClassVar[Mapping[str, Limit]] = {"betas": list_of(POSITIVE), "mus": list_of(POSITIVE)}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Crm(RelevanceEstimator):
+    """The continuous relevance model, on features of whole images.
+
+    In the equations of Moran and Lavrenko 2014, with one region an image: each training image is weighted by
+    exp(-distance / beta) (Eq. 8), and votes with its smoothed words (Eq. 3). The scores are P(w | I) (Eqs. 1-2).
+    The distance is the mean over the features, each scaled to [0, 1].
+
+    Parameters
+    ----------
+    betas : list of float
+        The kernel's bandwidths to try.
+    mus : list of float
+        The strengths of the words' smoothing to try.
+    pairs : list of str, optional
+        Features with their kernels, such as "Hsv chi2". A plain matrix is named X. The kernels are `gg:<shape>`
+        (Eq. 11), `multinomial:<lambda>` (Eqs. 12-13), `hellinger` (Eq. 14) and `chi2` (Eq. 15). By default, every
+        feature has its default kernel.
+    cv : int
+        The number of validation folds. Each has a fifth of the images, and at most 500.
+    random_state : int, RandomState or None
+        Seeds the folds, and which image wins a tie.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The `pairs`, and the chosen `beta` and `mu`.
+    best_score_ : float
+        Their validation F1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from tagmetric import Crm
+    >>> X, Y = make_multilabel_classification(300, 40, n_classes=12, n_labels=3, length=200, random_state=0)
+    >>> model = Crm(pairs=["X hellinger"]).fit(X[:250], Y[:250])
+    >>> model.predict(X[250:253]).sum(axis=1)
+    array([5, 5, 5])
+    """
+
+    pairs: Sequence[str] | None = None
+
+    _limits: ClassVar[Mapping[str, Limit]] = {"pairs": or_none(list_of(_PAIR))}
+
+    def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
+        best = Objective(validation, self.betas, self.mus).trial(self._pairs(features))
+        return learned_from(best, validation.ranges(best.pairs), features, validation)
+
+    def _pairs(self, features: FeatureSet) -> list[Pair]:
+        pairs = default_pairs(features) if self.pairs is None else [Pair.parse(text) for text in self.pairs]
+        for name, kernel in pairs:
+            if name not in features:
+                raise InputError(f"pairs: there is no feature {name}, only {', '.join(features.keys())}")
+            if kernel.needs_shares and not is_non_negative(features[name]):
+                raise InputError(f"pairs: {name} has negative values, which the kernel {kernel} cannot take")
+        return list(dict.fromkeys(pairs))
+
+
+def learned_from(
+    best: Trial,
+    ranges: dict[Pair, Range],
+    features: FeatureSet,
+    validation: Validation,
+    weights: ArrayLike | None = None,
+) -> Learned:
+    """The model of a trial, over all training images."""
+    labels = validation.sparse_labels
+
+    def held_out() -> HeldOut:
+        scores = []
+        for fold in validation.folds:
+            distances = validation.fold_distances(fold, best.pairs, weights)
+            scores.append(relevance(distances, labels[validation.rest(fold)], best.beta, best.mu))
+        return validation.held_out(validation.folds, scores)
+
+    model = RelevanceModel(ScaledDistances.to(features, ranges), labels, best.beta, best.mu)
+    setting = {"pairs": [str(pair) for pair in best.pairs], "beta": best.beta, "mu": best.mu}
+    return Learned(model, setting, best.f1, held_out, {})

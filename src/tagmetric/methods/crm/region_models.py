@@ -1,0 +1,139 @@
+"""Relevance models on bags of regions (Eqs. 2-5 of the SKL-CRM paper), and on blob tokens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.lanes import (
+    compiled,
+    empty_rows,
+    exp2,
+    fma,
+    in_lanes,
+    lane_blocks,
+    log2,
+    maximum,
+    minimum,
+    read,
+    spread,
+    write,
+    zero_rows,
+)
+from tagmetric.methods.crm.relevance import posterior, word_probabilities
+from tagmetric.work import in_threads
+
+
+@dataclass(frozen=True)
+class RegionModel:
+    """The feature is (images, regions, values), padded with NaN. The `regions` are the training images', scaled."""
+
+    feature: str
+    scales: np.ndarray
+    regions: np.ndarray
+    labels: sparse.csr_array
+    beta: float
+    mu: float
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [self.feature]
+
+    def scores(self, features: FeatureSet) -> np.ndarray:
+        queries = features[self.feature] * self.scales
+        return self.grid_scores(queries, self.regions, self.labels, [self.beta], [self.mu])[0]
+
+    @classmethod
+    def grid_scores(
+        cls,
+        queries: np.ndarray,
+        references: np.ndarray,
+        labels: sparse.csr_array,
+        betas: Sequence[float],
+        mus: Sequence[float],
+    ) -> np.ndarray:
+        """(betas x mus, queries, words)"""
+
+        def block(rows: slice) -> np.ndarray:
+            by_beta = map(posterior, log_likelihoods(queries[rows], references, betas))
+            scores = [cls.word_probabilities(posteriors, labels, mu) for posteriors in by_beta for mu in mus]
+            return np.array(scores, np.float32)
+
+        return np.concatenate(in_threads(block, lane_blocks(len(queries)), "region likelihoods"), axis=1)
+
+    @staticmethod
+    def word_probabilities(posteriors: np.ndarray, labels: sparse.csr_array, mu: float) -> np.ndarray:
+        return word_probabilities(posteriors, labels, mu)
+
+
+class BernoulliRegionModel(RegionModel):
+    @staticmethod
+    def word_probabilities(posteriors: np.ndarray, labels: sparse.csr_array, mu: float) -> np.ndarray:
+        """A Bernoulli model for each word: P(v | J) = (mu [J has v] + N_v) / (mu + N)"""
+        return (mu * (posteriors @ labels) + labels.sum(axis=0)) / (mu + labels.shape[0])
+
+
+def log_likelihoods(queries: np.ndarray, references: np.ndarray, betas: Sequence[float]) -> np.ndarray:
+    """(betas, queries, references): sum_i log mean_j exp(-|f_i - f_j|^2 / beta), for one of `lane_blocks`."""
+    lanes = in_lanes(queries).transpose(1, 2, 0)
+    x = np.ascontiguousarray(np.nan_to_num(lanes), np.float32)
+    is_real = np.ascontiguousarray(~np.isnan(lanes[:, 0]), np.uint8)
+    rates = (np.log2(np.e) / np.array(betas)).astype(np.float32)
+    bits = _log2_likelihoods(x, is_real, np.ascontiguousarray(references, np.float32), rates)
+    return np.log(2) * bits.transpose(0, 2, 1)[:, : len(queries)]
+
+
+@compiled
+def _log2_likelihoods(x: np.ndarray, is_real: np.ndarray, references: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    images, most, size = references.shape
+    out, squares = zero_rows((len(rates), images)), empty_rows((most,))
+    for image in range(images):
+        count = most
+        while count > 1 and np.isnan(references[image, count - 1, 0]):
+            count -= 1
+        for i in range(len(x)):
+            nearest = spread(np.inf)
+            for j in range(count):
+                square = spread(0)
+                for d in range(size):
+                    difference = read(x, i * size + d) - references[image, j, d]
+                    square = fma(difference, difference, square)
+                write(squares, j, square)
+                nearest = minimum(square, nearest)
+            for b, rate in enumerate(rates):
+                kernels = spread(0)
+                for j in range(count):
+                    kernels += exp2(maximum((nearest - read(squares, j)) * rate, -100))
+                term = log2(kernels / count) - nearest * rate
+                row = b * images + image
+                write(out, row, fma(term, read(is_real, i), read(out, row)))
+    return out
+
+
+@dataclass(frozen=True)
+class BlobModel:
+    """An image is one bag of words and blobs. `alpha` smooths its words, and `beta` its blobs."""
+
+    feature: str
+    blobs: sparse.csr_array
+    labels: sparse.csr_array
+    alpha: float
+    beta: float
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [self.feature]
+
+    def scores(self, features: FeatureSet) -> np.ndarray:
+        """P(t | J) = (1 - s) #(t, J) / |J| + s #(t, T) / |T|, with s = alpha for words and beta for blobs."""
+        sizes = self.blobs.sum(axis=1) + self.labels.sum(axis=1)
+        per_token = sparse.diags_array(1 / np.maximum(sizes, 1))
+        # log P(b | J) is a part that is the same for every J, and so cancels, plus this sparse one.
+        lifts = per_token @ self.blobs
+        background = self.beta * self.blobs.sum(axis=0)[lifts.indices] / sizes.sum()
+        lifts.data = np.log1p((1 - self.beta) * lifts.data / background)
+        posteriors = posterior((sparse.csr_array(features[self.feature]) @ lifts.T).toarray())
+        from_images = posteriors @ (per_token @ self.labels)
+        return (1 - self.alpha) * from_images + self.alpha * self.labels.sum(axis=0) / sizes.sum()

@@ -1,0 +1,36 @@
+"""The control for the SKL-CRM paper's remark that weighting the chosen kernels adds nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import ClassVar
+
+from tagmetric.arguments import NON_NEGATIVE, Limit, list_of
+from tagmetric.estimator import Learned
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.methods.crm.estimator import Crm, learned_from
+from tagmetric.methods.crm.objective import Objective
+from tagmetric.selection import Validation
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class WeightedCrm(Crm):
+    """Coordinate ascent on validation F1: each pair in turn takes the best of `weights`, until none changes."""
+
+    weights: Sequence[float] = (0.25, 0.5, 0.75, 1, 1.5, 2, 4)
+
+    _limits: ClassVar[Mapping[str, Limit]] = {"weights": list_of(NON_NEGATIVE)}
+
+    def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
+        pairs, objective = self._pairs(features), Objective(validation, self.betas, self.mus)
+        best_weights = dict.fromkeys(pairs, 1.0)
+        best, before = objective.trial(pairs), None
+        while best is not before:
+            before = best
+            for pair, weight in product(pairs, self.weights):
+                objective.weights = best_weights | {pair: weight}
+                if any(objective.weights.values()) and (trial := objective.trial(pairs)).f1 > best.f1:
+                    best, best_weights = trial, objective.weights
+        weights = list(best_weights.values())
+        learned = learned_from(best, validation.ranges(pairs, weights), features, validation, weights)
+        return learned._replace(notes={"weights": weights})

@@ -1,0 +1,226 @@
+"""Implementations III to V: learn the metric (Algorithm 2), and then propagate the words under it (Algorithm 1)."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from tagmetric.arguments import COUNT, NON_NEGATIVE, POSITIVE, Limit, list_of, number, one_of, or_none
+from tagmetric.decisions.choice import TopWords
+from tagmetric.errors import InputError
+from tagmetric.estimator import Learned, TwoStage
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.methods.csml.cutting_plane import Solver
+from tagmetric.methods.csml.learned_metric import LearnedMetric
+from tagmetric.methods.csml.oracles import ORACLES
+from tagmetric.methods.csml.path import PathPoint, solve_path
+from tagmetric.methods.csml.predefined import Propagating
+from tagmetric.methods.csml.propagation import MetricModel, propagate, word_weights
+from tagmetric.methods.csml.rankings import Rankings, ShortRankings, WholeRankings, label_term
+from tagmetric.methods.csml.similarity import Vectors, most_similar, square_root
+from tagmetric.methods.csml.working_set import Printed, Stabilised, WorkingSet
+from tagmetric.methods.neighbours import NEIGHBOUR_COUNTS
+from tagmetric.selection import Search, Validation
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMetric], Propagating):
+    """Collaborative similarity metric learning (Wang and Liu 2013).
+
+    It learns the similarity x^T A y (Eq. 1) by cutting planes (Algorithm 2). The objective (Eq. 17) has a term for
+    ranking (Eqs. 5 and 18), weighted by c, and one for the labels, weighted by rho. An image's scores are then
+    propagated from the N' most similar training images (Algorithm 1, Eqs. 13-14). Settings are chosen by validation
+    F1 plus MAP. The defaults are the paper's implementation V. III has `rhos=[0]`, and IV has `cs=[0]`.
+
+    Each feature's rows are scaled to unit length first, and counts are square-rooted.
+
+    Parameters
+    ----------
+    cs : list of float
+        The values of c to try.
+    rhos : list of float
+        The values of rho to try, in multiples of 1 / lambda_max(M), where <A, M> is the label term.
+    neighbours : list of int
+        The values of N' to try. They have no say in the metric.
+    concave : {"sigmoid", "linear"}
+        The function C of Algorithm 1.
+    form : {"stabilised", "printed"}
+        `printed` minimises the trace of A, over whole rankings. It needs `rhos` below 1 and about 64 columns, and
+        does worse than no learning. `stabilised` keeps A near `anchor` times the identity, over short rankings.
+    loss : {"auc", "map"}
+        The loss of a ranking, which the paper does not name.
+    anchor : float
+    relevant, irrelevant : int
+        A short ranking has so many of an image's nearest ones that share a word with it, and that do not.
+    queries : int
+        The most images whose rankings are constraints.
+    epsilon : float
+        The tolerance of Algorithm 2.
+    max_rounds : int
+        Algorithm 2 stops with a warning after so many rounds.
+    step : float
+        Below 1, each round moves only this share of the way to the working set's solution.
+    patience : int
+        A constraint that has been idle for so many rounds is dropped.
+    n_components : int or None
+        Wider vectors are first reduced to this many by truncated SVD, as time and memory grow with the square.
+    dimension : int, optional
+        Read only each feature's first columns, as suits principal components.
+    tuning_folds : int
+        The number of folds that the settings are tuned on. Until then, metrics are learned outside these.
+    cv : int
+        The number of validation folds. Each has a fifth of the images, and at most 500.
+    random_state : int, RandomState or None
+        Seeds the folds, the queries, and which image wins a tie.
+
+    Attributes
+    ----------
+    components_ : array of shape (components, columns)
+        L with A = L^T L. `transform` multiplies the rows of unit length by its transpose.
+    converged_ : bool
+        Whether the last run of Algorithm 2 reached `epsilon`.
+    best_params_ : dict
+        The chosen `c`, `rho` and `neighbours`.
+    best_score_ : float
+        Their validation F1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from tagmetric import Csml
+    >>> X, Y = make_multilabel_classification(200, 20, n_classes=12, length=200, random_state=0)
+    >>> Z = Csml(cs=[100], rhos=[0.3]).fit(X, Y).transform(X)
+    >>> similarities = Z @ Z.T
+    >>> similarities.shape
+    (200, 200)
+    """
+
+    cs: Sequence[float] = (3000, 10_000, 30_000)
+    rhos: Sequence[float] = (0.3, 3, 30)
+    form: str = "stabilised"
+    loss: str = "auc"
+    anchor: float = 4
+    relevant: int = 10
+    irrelevant: int = 40
+    queries: int = 20_000
+    epsilon: float = 0.005
+    max_rounds: int = 200
+    step: float = 1
+    patience: int = 20
+    n_components: int | None = 512
+    dimension: int | None = None
+    tuning_folds: int = 2
+
+    _stage = LearnedMetric
+    _limits: ClassVar[Mapping[str, Limit]] = {
+        "cs": list_of(NON_NEGATIVE),
+        "rhos": list_of(NON_NEGATIVE),
+        "form": one_of("stabilised", "printed"),
+        "loss": one_of(*ORACLES),
+        "anchor": NON_NEGATIVE,
+        "epsilon": POSITIVE,
+        "step": number("a number above 0, and at most 1", lambda step: 0 < step <= 1),
+        **dict.fromkeys(["relevant", "irrelevant", "queries", "max_rounds", "patience", "tuning_folds"], COUNT),
+        **dict.fromkeys(["n_components", "dimension"], or_none(COUNT)),
+    }
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Rows whose dot products are the learned similarity."""
+        check_is_fitted(self, "components_")
+        return self._vectors(self._features(X)) @ self._root.T
+
+    def _first_stage(self, features: FeatureSet, validation: Validation) -> LearnedMetric:
+        """Learn the metric. Each c and rho is judged by the usual propagation, at its best N'."""
+        vectors = validation.remember("vectors", lambda: self._reduced_vectors(features))
+        x, labels = vectors(features), validation.sparse_labels
+
+        untouched = validation.rest(*validation.folds[: self.tuning_folds])
+        path = validation.remember("path", lambda: self._path(x[untouched], labels[untouched], self.cs, self.rhos))
+        metrics = {(point.c, point.rho): point.solved.metric for point in path}
+        five_words = replace(validation.rule.without_learning(), choice=TopWords())
+        search = self._search(x, metrics, NEIGHBOUR_COUNTS, "sigmoid", validation.under(five_words))
+        c, rho = search.best.setting["c"], search.best.setting["rho"]
+
+        warm_up = [smaller for smaller in self.cs if smaller <= c]
+        final = validation.remember(("final", c, rho), lambda: self._path(x, labels, warm_up, [rho])[-1].solved)
+        report = {
+            "converged": final.converged,
+            "rounds": [record._asdict() for record in final.rounds],
+            "path": [point.described() for point in path],
+            "tried": [candidate.described() for candidate in search.tried],
+        }
+        return LearnedMetric(vectors, c, rho, final.metric.astype(np.float32), metrics[c, rho], report)
+
+    def _second_stage(self, features: FeatureSet, validation: Validation, learned: LearnedMetric) -> Learned:
+        """Propagate under the metric, with the best N'."""
+        x, chosen = learned.vectors(features), (learned.c, learned.rho)
+        search = self._search(x, {chosen: learned.tuning_metric}, self.neighbours, self.concave, validation)
+        weights = word_weights(validation.sparse_labels, self.concave)
+        model = MetricModel(learned.vectors, learned.metric, x, weights, search.best.setting["neighbours"])
+
+        rejected = [tried for tried in learned.report["tried"] if (tried["c"], tried["rho"]) != chosen]
+        tried = rejected + [candidate.described() for candidate in search.tried]
+        return Learned.by(search, model, **learned.report | {"tried": tried})
+
+    def _reduced_vectors(self, features: FeatureSet) -> Vectors:
+        return Vectors(features.keys(), self.dimension).reduced(features, self.n_components)
+
+    def _path(
+        self, x: np.ndarray, labels: sparse.csr_array, cs: Sequence[float], rhos: Sequence[float]
+    ) -> list[PathPoint]:
+        """Algorithm 2 for each c and rho."""
+        if self.form == "printed" and any(cs) and max(rhos) >= 1:
+            raise InputError(
+                f"rho = {max(rhos):g} makes the printed objective unbounded. "
+                "rhos are multiples of 1 / lambda_max(M), so keep them below 1"
+            )
+        m = label_term(x, labels) if any(rhos) else np.zeros((x.shape[1], x.shape[1]))
+        rankings = self._rankings(x, labels) if any(cs) else None
+        solver = Solver(self.epsilon, self.max_rounds, self.step)
+        return list(solve_path(self._working_set(m), rankings, cs, rhos, solver))
+
+    def _working_set(self, m: np.ndarray) -> WorkingSet:
+        return Printed(m, self.patience) if self.form == "printed" else Stabilised(m, self.patience, self.anchor)
+
+    def _rankings(self, x: np.ndarray, labels: sparse.csr_array) -> Rankings:
+        if self.form == "printed":
+            return WholeRankings(x, labels, self.loss, self.queries)
+        return ShortRankings(x, labels, self.loss, self.queries, self.relevant, self.irrelevant)
+
+    def _search(
+        self,
+        x: np.ndarray,
+        metrics: Mapping[tuple[float, float], np.ndarray],
+        counts: Sequence[int],
+        concave: str,
+        validation: Validation,
+    ) -> Search:
+        """Algorithm 1 on the tuning folds, under each metric and N'."""
+
+        def fold_scores(fold: np.ndarray) -> Iterator[np.ndarray]:
+            rest = validation.rest(fold)
+            weights = word_weights(validation.sparse_labels[rest], concave)
+            for metric in metrics.values():
+                found = most_similar(x[fold], metric, x[rest], max(counts))
+                yield from (propagate(found.first(count), weights) for count in counts)
+
+        settings = [{"c": c, "rho": rho, "neighbours": count} for c, rho in metrics for count in counts]
+        return validation.search(settings, fold_scores, validation.folds[: self.tuning_folds], with_map=True)
+
+    def _show(self, learned: Learned) -> None:
+        assert isinstance(learned.model, MetricModel)
+        self._vectors = learned.model.vectors
+        self._root = square_root(learned.model.metric).astype(np.float32)
+        self._n_features_out = len(self._root)
+        self.components_ = self._root if self._vectors.axes is None else self._root @ self._vectors.axes.T
+        self.converged_ = learned.notes["converged"]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

@@ -1,0 +1,47 @@
+"""Eq. 17 solved along a grid of c and rho, so that each fit starts from the constraints of the one before."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tagmetric.methods.csml.cutting_plane import Solved, Solver, cutting_plane
+from tagmetric.methods.csml.rankings import Rankings
+from tagmetric.methods.csml.working_set import WorkingSet
+
+log = logging.getLogger(__name__)
+
+
+class PathPoint(NamedTuple):
+    c: float
+    rho: float  # in multiples of 1 / lambda_max(M)
+    solved: Solved
+
+    @property
+    def seconds(self) -> float:
+        return self.solved.rounds[-1].seconds if self.solved.rounds else 0.0
+
+    def described(self) -> dict[str, float]:
+        return {"c": self.c, "rho": self.rho, "converged": self.solved.converged, "seconds": self.seconds}
+
+
+def solve_path(
+    working_set: WorkingSet, rankings: Rankings | None, cs: Sequence[float], rhos: Sequence[float], solver: Solver
+) -> Iterator[PathPoint]:
+    """`rankings` may be None if every c is 0."""
+    last_metric = None
+    for c, rho in _in_small_steps(cs, rhos):
+        if rankings is None or c == 0:
+            solved = Solved(working_set.without_rankings(rho * working_set.rho_unit), converged=True, rounds=[])
+        else:
+            solved = cutting_plane(working_set, rankings, c, rho * working_set.rho_unit, solver, last_metric)
+        last_metric = solved.metric
+        point = PathPoint(c, rho, solved)
+        log.info("c = %g, rho = %g: %d rounds, %.1f s", c, rho, len(solved.rounds), point.seconds)
+        yield point
+
+
+def _in_small_steps(cs: Sequence[float], rhos: Sequence[float]) -> Iterator[tuple[float, float]]:
+    """Smaller values of c go first, because their constraints warm-start the larger ones. rho goes back and forth."""
+    for number, c in enumerate(sorted(set(cs))):
+        for rho in sorted(set(rhos), reverse=number % 2 == 1):
+            yield c, rho

@@ -1,0 +1,80 @@
+"""Algorithm 1: correlated label propagation, under the learned similarity or under JEC's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from tagmetric.decisions.choice import tie_order
+from tagmetric.distances.average import ScaledDistances
+from tagmetric.errors import InputError
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.methods.csml.similarity import Vectors, most_similar
+from tagmetric.methods.neighbours import Neighbours, nearest
+
+CONCAVE = {"sigmoid": expit, "linear": lambda count: count}
+
+
+def word_weights(labels: sparse.csr_array, concave: str) -> sparse.csr_array:
+    """Line 4 of Algorithm 1: an image gives its r-th word C(r) - C(r - 1), whatever the query.
+
+    The order of the alphas puts rare words first.
+    """
+    rare_first = tie_order(labels)[::-1]
+    weights = labels[:, rare_first].sorted_indices()
+    row_starts = np.repeat(weights.indptr[:-1], np.diff(weights.indptr))
+    rank = np.arange(weights.nnz) - row_starts + 1.0
+    weights.data = CONCAVE[concave](rank) - CONCAVE[concave](rank - 1)
+    return weights[:, np.argsort(rare_first)]
+
+
+def propagate(neighbours: Neighbours, weights: sparse.csr_array) -> np.ndarray:
+    """Algorithm 1, for neighbours whose `distances` are negated similarities. Those below 0 count as 0."""
+    return neighbours.votes(np.maximum(-neighbours.distances, 0), weights)
+
+
+def most_similar_by_distance(distances: np.ndarray, count: int) -> Neighbours:
+    """Implementation II's similarity is 1 minus JEC's distance."""
+    return nearest(distances - 1, count)
+
+
+@dataclass(frozen=True)
+class PredefinedModel:
+    """Implementation II"""
+
+    distances: ScaledDistances
+    word_weights: sparse.csr_array
+    neighbours: int
+
+    @property
+    def feature_names(self) -> list[str]:
+        return list(self.distances.references)
+
+    def scores(self, features: FeatureSet) -> np.ndarray:
+        def block_scores(distances: np.ndarray) -> np.ndarray:
+            return propagate(most_similar_by_distance(distances, self.neighbours), self.word_weights)
+
+        return self.distances.map_mean(features, block_scores)
+
+
+@dataclass(frozen=True)
+class MetricModel:
+    """Implementations III to V. The `references` are the training images' vectors."""
+
+    vectors: Vectors
+    metric: np.ndarray
+    references: np.ndarray
+    word_weights: sparse.csr_array
+    neighbours: int
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.vectors.feature_names
+
+    def scores(self, features: FeatureSet) -> np.ndarray:
+        x = self.vectors(features)
+        if x.shape[1] != len(self.metric):
+            raise InputError(f"the metric is for vectors of {len(self.metric)} values, but these have {x.shape[1]}")
+        found = most_similar(x, self.metric, self.references, self.neighbours)
+        return propagate(found, self.word_weights)

@@ -1,0 +1,66 @@
+"""The similarity S_A(x, y) = x^T A y of Eq. 1, and the vectors x that it compares."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from tagmetric.errors import InputError
+from tagmetric.features.embedding import unit_rows
+from tagmetric.features.matrices import FeatureSet, Matrix, dense, is_counts, l1_normalised, side_by_side
+from tagmetric.methods.neighbours import Neighbours, nearest
+from tagmetric.work import blocks
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """How features become one vector: each is cut to `dimension` columns and scaled to the same length."""
+
+    feature_names: list[str]
+    dimension: int | None
+    axes: np.ndarray | None = None  # (joined columns, fewer)
+
+    def reduced(self, features: FeatureSet, most: int | None) -> Self:
+        """With the leading singular vectors as axes, if the joined features are wider than `most`."""
+        joined = self._joined(features)
+        if most is None or joined.shape[1] <= most:
+            return self
+        from sklearn.utils.extmath import randomized_svd
+
+        _, _, axes = randomized_svd(joined, min(most, joined.shape[0]), n_iter=2, random_state=0)
+        return replace(self, axes=np.ascontiguousarray(axes.T, np.float32))
+
+    def __call__(self, features: FeatureSet) -> np.ndarray:
+        joined = self._joined(features)
+        return dense(joined) if self.axes is None else joined @ self.axes
+
+    def _joined(self, features: FeatureSet) -> Matrix:
+        if any(features[name].ndim != 2 for name in self.feature_names):
+            raise InputError("CSML needs one vector for each image, and not a bag of regions")
+        parts = [_unit_length(features[name][:, : self.dimension]) for name in self.feature_names]
+        return side_by_side(parts) / np.float32(np.sqrt(len(parts)))
+
+
+def _unit_length(matrix: Matrix) -> Matrix:
+    if is_counts(matrix):
+        return l1_normalised(matrix).sqrt()
+    if not sparse.issparse(matrix):
+        return unit_rows(matrix)
+    lengths = np.sqrt((matrix * matrix).sum(axis=1))
+    return sparse.csr_array(matrix * (1 / np.where(lengths > 0, lengths, 1))[:, None])
+
+
+def most_similar(queries: np.ndarray, metric: np.ndarray, references: np.ndarray, count: int) -> Neighbours:
+    """The references with the largest S_A. Their `distances` are -S_A."""
+    # Sums are float64, so that BLAS's blocking leaves no trace in float32.
+    projected = queries.astype(np.float64) @ -metric
+    references = references.astype(np.float64)
+    found = [nearest(projected[rows] @ references.T, count) for rows in blocks(len(queries), 256)]
+    return Neighbours(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def square_root(metric: np.ndarray) -> np.ndarray:
+    """L with A = L^T L, whose rows go by falling eigenvalue."""
+    values, vectors = np.linalg.eigh(metric.astype(np.float64))
+    return (vectors * np.sqrt(np.maximum(values, 0))).T[::-1]

@@ -1,0 +1,68 @@
+"""Choosing JEC's number of neighbours."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tagmetric.arguments import COUNT, Limit, list_of
+from tagmetric.distances.average import ScaledDistances
+from tagmetric.distances.kernels import default_pairs
+from tagmetric.estimator import Estimator, Learned
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.methods.jec.transfer import TransferModel, label_transfer
+from tagmetric.methods.neighbours import NEIGHBOUR_COUNTS, nearest
+from tagmetric.selection import Validation, grid
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Jec(Estimator):
+    """Joint equal contribution (Makadia et al. 2008), which is implementation I of the CSML paper's section 4.4.
+
+    The distance is the mean of the features' default distances, each scaled to [0, 1]. An image gets the words of
+    the nearest training image. The next ones fill them up to five, by a word's frequency among those neighbours
+    times its co-occurrence with the words already given. The method is a procedure, with no equation to cite.
+
+    The five words score 6 down to 2, and all others the neighbours' vote, which is at most 1.
+
+    Parameters
+    ----------
+    neighbours : list of int
+        The numbers of neighbours to try.
+    cv : int
+        The number of validation folds. Each has a fifth of the images, and at most 500.
+    random_state : int, RandomState or None
+        Seeds the folds, and which image wins a tie.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The chosen number of `neighbours`.
+    best_score_ : float
+        Its validation F1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from tagmetric import Jec
+    >>> X, Y = make_multilabel_classification(300, 40, n_classes=12, n_labels=3, length=200, random_state=0)
+    >>> Jec(neighbours=[5]).fit(X, Y).best_params_
+    {'neighbours': 5}
+    """
+
+    neighbours: Sequence[int] = NEIGHBOUR_COUNTS
+
+    _limits: ClassVar[Mapping[str, Limit]] = {"neighbours": list_of(COUNT)}
+
+    def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
+        pairs, labels = default_pairs(features), validation.sparse_labels
+
+        def fold_scores(fold: np.ndarray) -> Iterator[np.ndarray]:
+            found = nearest(validation.fold_distances(fold, pairs), max(self.neighbours))
+            their_labels = labels[validation.rest(fold)]
+            return (label_transfer(found.first(count), their_labels) for count in self.neighbours)
+
+        search = validation.search(grid(neighbours=self.neighbours), fold_scores)
+        distances = ScaledDistances.to(features, validation.ranges(pairs))
+        return Learned.by(search, TransferModel(distances, labels, **search.best.setting))

@@ -1,0 +1,48 @@
+"""Nearest neighbours, and their votes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tagmetric.lanes import compiled
+
+NEIGHBOUR_COUNTS = (2, 3, 4, 5, 7, 10, 15, 20, 30, 50)
+
+
+class Neighbours(NamedTuple):
+    """Both (queries, k), nearest first."""
+
+    rows: np.ndarray
+    distances: np.ndarray
+
+    def first(self, count: int) -> "Neighbours":
+        return Neighbours(self.rows[:, :count], self.distances[:, :count])
+
+    def votes(self, weights: np.ndarray, labels: sparse.csr_array) -> np.ndarray:
+        """(queries, words): the sum of the neighbours' label rows, with the given (queries, k) weights."""
+        starts = np.arange(len(self.rows) + 1) * self.rows.shape[1]
+        chosen = sparse.csr_array((weights.ravel(), self.rows.ravel(), starts), (len(self.rows), labels.shape[0]))
+        return (chosen @ labels).toarray()
+
+
+def nearest(distances: np.ndarray, count: int) -> Neighbours:
+    """Each row's `count` smallest distances. Ties go to the earlier column, which is a hash order of the ids."""
+    rows = _smallest(np.ascontiguousarray(distances, np.float32), min(count, distances.shape[1]))
+    return Neighbours(rows, np.take_along_axis(distances, rows, axis=1))
+
+
+@compiled
+def _smallest(distances: np.ndarray, count: int) -> np.ndarray:
+    found, kept = np.empty((len(distances), count), np.int32), np.empty(count, np.float32)
+    for query in range(len(distances)):
+        for column in range(distances.shape[1]):
+            value = distances[query, column]
+            if column >= count and value >= kept[count - 1]:
+                continue
+            slot = min(column, count - 1)
+            while slot and kept[slot - 1] > value:
+                kept[slot], found[query, slot] = kept[slot - 1], found[query, slot - 1]
+                slot -= 1
+            kept[slot], found[query, slot] = value, column
+    return found

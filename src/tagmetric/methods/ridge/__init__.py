@@ -1,0 +1,1 @@
+"""Our own method: kernel ridge regression on a learned mix of kernels."""

@@ -1,0 +1,171 @@
+"""WK-Ridge: learn the kernels' weights, and then choose the regression's width and ridge."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from tagmetric.arguments import COUNT, NATURAL, POSITIVE, Limit, list_of, number, one_of, whole_number
+from tagmetric.decisions.step import HeldOut
+from tagmetric.distances.average import ScaledDistances
+from tagmetric.distances.bank import Range
+from tagmetric.distances.index import Index
+from tagmetric.distances.kernels import Kernel, Pair, is_non_negative
+from tagmetric.estimator import Estimator, Learned
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.methods.ridge.kernel_weights import learn_weights
+from tagmetric.methods.ridge.model import RidgeModel
+from tagmetric.methods.ridge.regression import regress
+from tagmetric.selection import Search, Tried, Validation, best_of, grid
+from tagmetric.work import progress
+
+_ROUNDING = 1e-4  # all that a constant feature's distances hold, where distances are at most about 1
+
+
+class _Mix(NamedTuple):
+    weights: dict[Pair, float]  # those that are not 0, for distances of mean 1
+    ranges: dict[Pair, Range]  # under which the mean of the scaled distances is the weighted sum
+
+
+class _Solution(NamedTuple):
+    coefficients: np.ndarray
+    left_out: np.ndarray  # every training image's leave-one-out scores
+    without_fold: list[tuple[np.ndarray, np.ndarray]]  # each fold's scores, and the rest's leave-one-out scores
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class WkRidge(Estimator):
+    """Weighted-kernel ridge regression: our own method, which no paper describes.
+
+    The scores are k(x)^T (K + ridge I)^-1 Y, under the kernel exp(-width sum_p w_p d_p). Each p is a feature under
+    a distance of the SKL-CRM paper (Eqs. 11, 14 and 15). The weights w >= 0 minimise the leave-one-out error, which
+    relaxes that paper's 0/1 alignment (Eq. 7). `Calibrated(WkRidge())` gives probabilities, and
+    `RareWordsFirst(WkRidge())` the words of our results.
+
+    Parameters
+    ----------
+    kernels : list of {"hellinger", "chi2", "gg:1", "gg:2"}
+        The distances offered to histograms.
+    signed_kernels : list of {"gg:1", "gg:2"}
+        Those offered to other features. Values that are never negative are offered both lists.
+    sample : int
+        The most images that the weights are learned on. They are outside the validation folds.
+    iterations : int
+        Of L-BFGS on the weights. 0 leaves them equal.
+    widths : list of float
+        The widths to try.
+    ridges : list of float
+        The ridges to try.
+    landmarks : int
+        With more images than this, the fit is of that rank (Nystrom), and memory is linear in the images.
+    cv : int
+        The number of validation folds. Each has a fifth of the images, and at most 500.
+    random_state : int, RandomState or None
+        Seeds the folds, the sample and the landmarks.
+
+    Attributes
+    ----------
+    weights_ : dict of str to float
+        The weights that are not 0, by feature and kernel. A plain matrix is named X.
+    best_params_ : dict
+        The chosen `width` and `ridge`.
+    best_score_ : float
+        Their validation F1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from tagmetric import WkRidge
+    >>> X, Y = make_multilabel_classification(300, 40, n_classes=12, n_labels=3, length=200, random_state=0)
+    >>> model = WkRidge().fit(X[:250], Y[:250])
+    >>> model.predict(X[250:]).shape, sorted(model.best_params_)
+    ((50, 12), ['ridge', 'width'])
+    """
+
+    kernels: Sequence[str] = ("hellinger", "chi2")
+    signed_kernels: Sequence[str] = ("gg:2", "gg:1")
+    sample: int = 2000
+    iterations: int = 20
+    widths: Sequence[float] = (0.5, 1)
+    ridges: Sequence[float] = (0.01, 0.1)
+    landmarks: int = 6000
+
+    _limits: ClassVar[Mapping[str, Limit]] = {
+        "kernels": list_of(one_of("hellinger", "chi2", "gg:1", "gg:2")),
+        "signed_kernels": list_of(one_of("gg:1", "gg:2")),
+        "sample": whole_number(2),
+        "iterations": NATURAL,
+        "widths": list_of(POSITIVE),
+        "ridges": list_of(number("a number of at least 0.001", lambda ridge: ridge >= 0.001)),
+        "landmarks": COUNT,
+    }
+
+    def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
+        sample = validation.rest(*validation.folds)[: self.sample]
+        mix = validation.remember("mix", lambda: self._mix(features[sample], validation.labels[sample]))
+        to_landmarks = ScaledDistances.to(features[: self.landmarks], mix.ranges)
+        settings = grid(width=self.widths, ridge=self.ridges)
+
+        def solve_all() -> list[_Solution]:
+            distances = to_landmarks.map_mean(features, lambda block: block)
+            return [_solve(distances, validation, **setting) for setting in progress(settings, "ridge regression")]
+
+        solutions = validation.remember("solutions", solve_all)
+        tried = [
+            Tried(setting, _f1(solution, validation)) for setting, solution in zip(settings, solutions, strict=True)
+        ]
+        best = best_of(tried)
+        solution = solutions[tried.index(best)]
+
+        search = Search(best, tried, partial(_held_out, solution.left_out, validation.labels))
+        model = RidgeModel(to_landmarks, best.setting["width"], solution.coefficients)
+        return Learned.by(search, model, weights={str(pair): weight for pair, weight in mix.weights.items()})
+
+    def _mix(self, features: FeatureSet, labels: np.ndarray) -> _Mix:
+        kernels = {name: self._kernels(features, name) for name in features.keys()}
+        pairs = [Pair(name, kernel) for name in kernels for kernel in kernels[name]]
+        by_feature = (Index(matrix).distances(matrix, kernels[name]) for name, matrix in features.items())
+        distances = np.concatenate(list(by_feature))
+
+        # Values may have any scale, so only a mean of 0 says that they are constant.
+        floors = np.array([_ROUNDING if pair.kernel.needs_shares else 1e-30 for pair in pairs], np.float32)
+        means = np.maximum(distances.mean(axis=(1, 2)), floors)
+        distances /= means[:, None, None]
+        weights = learn_weights(distances, labels, self.iterations)
+
+        used = np.flatnonzero(weights)
+        spans = means[used] / weights[used] / len(used)
+        ranges = {pairs[k]: Range(0.0, float(span)) for k, span in zip(used, spans, strict=True)}
+        return _Mix({pairs[k]: float(weights[k]) for k in used}, ranges)
+
+    def _kernels(self, features: FeatureSet, name: str) -> list[Kernel]:
+        for_shares = self.kernels if is_non_negative(features[name]) else []
+        for_values = [] if features.kinds[name].is_histogram else self.signed_kernels
+        return [Kernel.parse(text) for text in dict.fromkeys([*for_shares, *for_values])]
+
+    def _show(self, learned: Learned) -> None:
+        self.weights_ = learned.notes["weights"]
+
+
+def _solve(distances: np.ndarray, validation: Validation, width: float, ridge: float) -> _Solution:
+    kernel = distances * np.float32(-width)
+    np.exp(kernel, out=kernel)
+    regression = regress(kernel, validation.labels.astype(np.float32), ridge)
+    without_fold = [regression.without(fold, validation.rest(fold)) for fold in validation.folds]
+    return _Solution(regression.coefficients, regression.leave_one_out(), without_fold)
+
+
+def _f1(solution: _Solution, validation: Validation) -> float:
+    """The mean over the folds. Each is judged under a rule that has learned from the other images alone."""
+    f1s = []
+    for fold, (scores, rest_scores) in zip(validation.folds, solution.without_fold, strict=True):
+        rest_labels = validation.labels[validation.rest(fold)]
+        decision = validation.rule.learned(partial(_held_out, rest_scores, rest_labels))
+        f1s.append(validation.f1(fold, scores, decision))
+    return float(np.mean(f1s))
+
+
+def _held_out(left_out: np.ndarray, labels: np.ndarray) -> HeldOut:
+    return HeldOut(left_out, labels, labels.sum(axis=0))

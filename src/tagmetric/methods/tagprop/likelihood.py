@@ -1,0 +1,118 @@
+"""TagProp's vote, its likelihood, and the parameters that maximise it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, softmax
+
+from tagmetric.distances.average import ScaledDistances
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.lanes import compiled
+from tagmetric.methods.tagprop.candidates import Candidates, candidates
+from tagmetric.methods.tagprop.sigmoids import fit_sigmoids
+
+_EPSILON = 1e-5  # the chance of a word that no neighbour has
+_ALTERNATIONS = 3
+
+
+class Parameters(NamedTuple):
+    weights: np.ndarray  # of the base distances, all at least 0
+    sigmoids: np.ndarray | None  # (2, words): slopes and intercepts
+
+
+@dataclass(frozen=True)
+class TagPropModel:
+    distances: ScaledDistances
+    labels: sparse.csr_array
+    neighbours: int
+    weights: np.ndarray  # one for each feature, or one for their mean
+    sigmoids: np.ndarray | None
+
+    @property
+    def feature_names(self) -> list[str]:
+        return list(self.distances.references)
+
+    def scores(self, features: FeatureSet) -> np.ndarray:
+        found = candidates(self.distances, features, np.arange(len(features)), self.neighbours)
+        found = found.averaged() if len(self.weights) == 1 else found
+        return predict(found, self.labels, Parameters(self.weights, self.sigmoids))
+
+
+def predict(found: Candidates, labels: sparse.csr_array, parameters: Parameters) -> np.ndarray:
+    votes = _votes(_shares(found, parameters.weights), found.rows, *_lists(labels))
+    return _chances(votes, parameters.sigmoids)
+
+
+def fit_parameters(found: Candidates, labels: sparse.csr_array, truth: np.ndarray, with_sigmoids: bool) -> Parameters:
+    """Alternate between the distance weights and, if wanted, the sigmoids."""
+    from scipy.optimize import minimize
+
+    count = found.distances.shape[2]
+    bounds, options = [(0, 1e3)] * count, {"maxiter": 30, "ftol": 1e-5}
+    weights, sigmoids = np.full(count, 30.0 / count), None
+    for alternation in range(1 + _ALTERNATIONS * with_sigmoids):
+        if alternation:
+            votes = _votes(_shares(found, weights), found.rows, *_lists(labels))
+            sigmoids = np.array(fit_sigmoids(votes, truth, _costs(truth) * truth.size, ridge=1e-3))
+        arguments = found, labels, truth, sigmoids
+        weights = minimize(loss, weights, arguments, "L-BFGS-B", jac=True, bounds=bounds, options=options).x
+    return Parameters(weights, sigmoids)
+
+
+def loss(
+    weights: np.ndarray, found: Candidates, labels: sparse.csr_array, truth: np.ndarray, sigmoids: np.ndarray | None
+) -> tuple[float, np.ndarray]:
+    """Minus the weighted log-likelihood, in hundredths so that L-BFGS starts with a useful step, and its gradient."""
+    shares, costs = _shares(found, weights), 100 * _costs(truth)
+    chances = _chances(_votes(shares, found.rows, *_lists(labels)), sigmoids)
+    likelihoods = np.maximum(np.where(truth, chances, 1 - chances), 1e-7)
+    if sigmoids is None:
+        by_vote = costs * np.where(truth, np.float32(-1), np.float32(1)) * (1 - 2 * _EPSILON) / likelihoods
+    else:
+        by_vote = costs * (chances - truth) * sigmoids[0]
+    by_share = _gathered(by_vote, found.rows, *_lists(labels))
+    by_distance = shares * ((shares * by_share).sum(axis=1, keepdims=True) - by_share)
+    gradient = np.tensordot(by_distance, found.distances).astype(float)
+    return -float((costs * np.log(likelihoods)).sum(dtype=float)), gradient
+
+
+def _costs(truth: np.ndarray) -> np.ndarray:
+    """All present words together weigh as much as all absent ones."""
+    present = int(truth.sum())
+    return np.where(truth, np.float32(1 / max(present, 1)), np.float32(1 / max(truth.size - present, 1)))
+
+
+def _shares(found: Candidates, weights: np.ndarray) -> np.ndarray:
+    return softmax(found.distances @ -weights.astype(np.float32), axis=1)
+
+
+def _chances(votes: np.ndarray, sigmoids: np.ndarray | None) -> np.ndarray:
+    return _EPSILON + (1 - 2 * _EPSILON) * votes if sigmoids is None else expit(sigmoids[0] * votes + sigmoids[1])
+
+
+def _lists(labels: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, int]:
+    return labels.indptr, labels.indices, labels.shape[1]
+
+
+@compiled
+def _votes(shares: np.ndarray, rows: np.ndarray, starts: np.ndarray, words: np.ndarray, size: int) -> np.ndarray:
+    """out[i, w] = sum_j shares[i, j] y[rows[i, j], w]"""
+    out = np.zeros((len(rows), size), np.float32)
+    for i in range(len(rows)):
+        for j, row in enumerate(rows[i]):
+            for at in range(starts[row], starts[row + 1]):
+                out[i, words[at]] += shares[i, j]
+    return out
+
+
+@compiled
+def _gathered(values: np.ndarray, rows: np.ndarray, starts: np.ndarray, words: np.ndarray, size: int) -> np.ndarray:
+    """The transpose of `_votes`: out[i, j] = sum_w values[i, w] y[rows[i, j], w]"""
+    out = np.zeros(rows.shape, np.float32)
+    for i in range(len(rows)):
+        for j, row in enumerate(rows[i]):
+            for at in range(starts[row], starts[row + 1]):
+                out[i, j] += values[i, words[at]]
+    return out

@@ -1,0 +1,67 @@
+"""Choosing 2PKNN's number of carriers and its decay."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tagmetric.arguments import COUNT, POSITIVE, Limit, list_of
+from tagmetric.distances.average import ScaledDistances
+from tagmetric.distances.kernels import default_pairs
+from tagmetric.estimator import Estimator, Learned
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.methods.two_pass.votes import TwoPassModel, votes
+from tagmetric.selection import Validation, grid
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TwoPassKnn(Estimator):
+    """2PKNN (Verma and Jawahar 2012): a vote of neighbours in which every word has its share of voters.
+
+    The first pass finds each word's K1 nearest carriers, under `Jec`'s distance d. In the second pass each of them
+    votes for its words with exp(-w d / mean d), as in the authors' code. An image's scores sum to 1.
+
+    Parameters
+    ----------
+    carriers : list of int
+        The values of K1 to try.
+    decays : list of float
+        The values of w to try.
+    cv : int
+        The number of validation folds. Each has a fifth of the images, and at most 500.
+    random_state : int, RandomState or None
+        Seeds the folds, and which image wins a tie.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The chosen `carriers` and `decay`.
+    best_score_ : float
+        Their validation F1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from tagmetric import TwoPassKnn
+    >>> X, Y = make_multilabel_classification(300, 40, n_classes=12, n_labels=3, length=200, random_state=0)
+    >>> scores = TwoPassKnn().fit(X[:250], Y[:250]).decision_function(X[250:])
+    >>> scores.shape, round(float(scores[0].sum()), 3)
+    ((50, 12), 1.0)
+    """
+
+    carriers: Sequence[int] = (1, 2, 3, 4, 5)
+    decays: Sequence[float] = (1, 5, 8, 11, 15, 20, 30, 45)
+
+    _limits: ClassVar[Mapping[str, Limit]] = {"carriers": list_of(COUNT), "decays": list_of(POSITIVE)}
+
+    def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
+        pairs, labels = default_pairs(features), validation.sparse_labels
+
+        def fold_scores(fold: np.ndarray) -> Iterator[np.ndarray]:
+            distances = validation.fold_distances(fold, pairs)
+            return votes(distances, labels[validation.rest(fold)], self.carriers, self.decays)
+
+        search = validation.search(grid(carriers=self.carriers, decay=self.decays), fold_scores)
+        distances = ScaledDistances.to(features, validation.ranges(pairs))
+        return Learned.by(search, TwoPassModel(distances, labels, **search.best.setting))

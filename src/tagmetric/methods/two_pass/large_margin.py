@@ -1,0 +1,113 @@
+"""2PKNN-ML (Verma and Jawahar 2012): 2PKNN with large-margin weights for the features and for their bins."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from tagmetric.arguments import COUNT, NATURAL, NON_NEGATIVE, Limit, list_of
+from tagmetric.distances.kernels import default_pairs
+from tagmetric.estimator import Learned
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.lanes import lane_blocks
+from tagmetric.methods.two_pass.bin_weights import WeightedDistances, Weights
+from tagmetric.methods.two_pass.estimator import TwoPassKnn
+from tagmetric.methods.two_pass.margin_loss import Neighbourhoods, descend
+from tagmetric.methods.two_pass.votes import TwoPassModel, carrier_ranks, votes
+from tagmetric.selection import Validation, grid
+from tagmetric.work import in_threads
+
+_MARGINS = 30  # the default distance spans 1, and learning starts with it spanning this many margins
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TwoPassKnnMl(TwoPassKnn):
+    """`pushes` holds the values to try for the weight of the impostors' term, and `rate` is the step for the bins.
+
+    At most `queries` training images each look at `candidates` neighbours. The weights are tuned on the first
+    `tuning_folds` validation folds, and learned from all images outside those.
+    """
+
+    pushes: Sequence[float] = (3, 30)
+    rate: float = 0.03
+    epochs: int = 1
+    queries: int = 5000
+    candidates: int = 50
+    tuning_folds: int = 2
+
+    _limits: ClassVar[Mapping[str, Limit]] = {
+        "pushes": list_of(NON_NEGATIVE),
+        "rate": NON_NEGATIVE,
+        "epochs": NATURAL,
+        "queries": COUNT,
+        "candidates": COUNT,
+        "tuning_folds": COUNT,
+    }
+
+    def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
+        labels, folds = validation.sparse_labels, validation.folds[: self.tuning_folds]
+        start = _equal_weights(features, validation)
+        around = validation.remember("neighbourhoods", lambda: self._neighbourhoods(features, start, validation))
+
+        def weights(push: float, held_out: np.ndarray) -> Weights:
+            learn = partial(self._learned_weights, features, start, around.without(held_out), push)
+            return validation.remember(("weights", push, len(held_out)), learn)
+
+        def fold_scores(fold: np.ndarray) -> Iterator[np.ndarray]:
+            rest = validation.rest(fold)
+            for push in self.pushes:
+                weighted = WeightedDistances.to(features, weights(push, np.concatenate(folds)))
+                distances = weighted.map_mean(features[fold], lambda block: block[:, rest])
+                yield from votes(distances, labels[rest], self.carriers, self.decays)
+
+        settings = grid(push=self.pushes, carriers=self.carriers, decay=self.decays)
+        search = validation.search(settings, validation.remembering(fold_scores), folds)
+        push, carriers, decay = search.best.setting.values()
+        final = weights(push, np.empty(0, int))
+        model = TwoPassModel(WeightedDistances.to(features, final), labels, carriers, decay)
+        growth = {name: _MARGINS * float(np.mean(final[name] / start[name])) for name in start}
+        return Learned.by(search, model, weights=growth)
+
+    def _learned_weights(self, features: FeatureSet, start: Weights, around: Neighbourhoods, push: float) -> Weights:
+        weights = descend(features, start, around, push, self.rate, self.epochs)
+        # Back to the size of the default distance, so that the same decays suit.
+        sample = lane_blocks(len(features))[0]
+        before = WeightedDistances.to(features, start).block(features, sample).mean()
+        after = WeightedDistances.to(features, weights).block(features, sample).mean()
+        shrinkage = (before / after if after > 0 else 1) / _MARGINS
+        return {name: by_bin * shrinkage for name, by_bin in weights.items()}
+
+    def _neighbourhoods(self, features: FeatureSet, weights: Weights, validation: Validation) -> Neighbourhoods:
+        distances, queries = WeightedDistances.to(features, weights), np.arange(min(self.queries, len(features)))
+
+        def block(rows: slice) -> list[tuple[np.ndarray, ...]]:
+            orders = distances.block(features, rows).argsort().astype(np.int32)
+            return [self._neighbourhood(*query, validation) for query in zip(queries[rows], orders, strict=True)]
+
+        found = [item for items in in_threads(block, lane_blocks(len(queries)), "neighbours") for item in items]
+        return Neighbourhoods(queries, *map(np.array, zip(*found, strict=True)))
+
+    def _neighbourhood(self, query: int, nearest_first: np.ndarray, validation: Validation) -> tuple[np.ndarray, ...]:
+        """Targets are the nearest carriers of an image's own words, and impostors those of the other words."""
+        labels, lists, carriers = validation.labels, validation.sparse_labels, max(self.carriers)
+        others = nearest_first[nearest_first != query]
+        order = np.append(others, query)  # last, so that it takes no carrier's place
+        ranks = carrier_ranks(order[None], lists.indptr, lists.indices, labels.shape[1])[0, others]
+        in_common = labels[:, labels[query]][others]
+        is_target = (in_common & (in_common.cumsum(axis=0) <= carriers)).any(axis=1)
+        roles = np.where(is_target, 1, -1 * (ranks < carriers))
+        targets_then_impostors = np.argsort(np.where(roles, -roles, 2), kind="stable")
+        kept = targets_then_impostors[: self.candidates]
+        shares = in_common[kept].sum(axis=1) / np.maximum(labels[others[kept]].sum(axis=1), 1)
+        return others[kept], roles[kept], shares
+
+
+def _equal_weights(features: FeatureSet, validation: Validation) -> Weights:
+    """Those of JEC's distance, in margins."""
+    ranges = validation.ranges(default_pairs(features))
+    return {
+        name: np.full(features.widths[name], _MARGINS / span / len(ranges), np.float32)
+        for (name, _), (_, span) in ranges.items()
+    }

@@ -1,1 +1,0 @@
-"""From distances and training labels to word scores."""

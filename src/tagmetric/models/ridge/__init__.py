@@ -1,1 +1,0 @@
-"""Our own method: kernel ridge regression on a learned mix of kernels, calibrated word by word."""

@@ -1,0 +1,42 @@
+"""What a fit leaves: a model that scores images, and a decision on its scores. Neither needs scikit-learn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from tagmetric.decisions.rule import Annotation, Decision
+from tagmetric.decisions.step import HeldOut
+from tagmetric.features.matrices import FeatureSet
+
+Report = dict[str, Any]  # what validation chose, all that it tried, and a method's own diagnostics, as JSON
+
+
+class Model(Protocol):
+    @property
+    def feature_names(self) -> list[str]:
+        """The features that `scores` reads."""
+
+    def scores(self, features: FeatureSet) -> np.ndarray:
+        """(images, words). A row depends on its own image only."""
+
+
+@dataclass(frozen=True)
+class Predictor:
+    model: Model
+    decision: Decision
+    order: np.ndarray  # in which the words win ties
+
+    def annotate(self, features: FeatureSet) -> Annotation:
+        return self.decision(self.model.scores(features), self.order)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.decision.gives_probabilities
+
+
+class Fit(NamedTuple):
+    predictor: Predictor
+    report: Report
+    held_out: Callable[[], HeldOut]  # the model's scores of training images that it did not learn from

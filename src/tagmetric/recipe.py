@@ -1,0 +1,78 @@
+"""A method and its decision rules as plain values. `tagmetric train` and the study's jobs both fit through it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from importlib import import_module
+from typing import Any, Self
+
+from threadpoolctl import threadpool_limits
+
+from tagmetric.arguments import built
+from tagmetric.decisions.choice import TopWords, WordsAbove
+from tagmetric.decisions.rule import STEPS, Rule
+from tagmetric.errors import InputError
+from tagmetric.estimator import Description, Estimator, TwoStage
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.methods.classifier import TunedClassifier
+from tagmetric.predictor import Fit
+from tagmetric.released import Annotator, fit_annotator
+from tagmetric.selection import Validation
+
+
+@dataclass(frozen=True)
+class Recipe:
+    class_path: str
+    settings: Mapping[str, Any]
+    rules: Mapping[str, Sequence[str]]  # the steps under each protocol
+    threshold: float | None = None  # instead of the best five words
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # of a classifier that does not tune itself
+
+    @property
+    def method_class(self) -> type:
+        module, _, name = self.class_path.rpartition(".")
+        try:
+            found = getattr(import_module(module), name, None)
+        except ImportError as error:
+            raise InputError(f"the module {module} cannot be imported ({error}); is it on PYTHONPATH?") from error
+        if not (isinstance(found, type) and hasattr(found, "fit")):
+            raise InputError(f"{self.class_path} is no scikit-learn classifier")
+        return found
+
+    def with_pairs(self, pairs: Sequence[str]) -> Self:
+        return replace(self, settings={**self.settings, "pairs": pairs})
+
+    def rule(self, protocol: str) -> Rule:
+        choice = TopWords() if self.threshold is None else WordsAbove(self.threshold)
+        return reduce(Rule.then, (STEPS[name] for name in self.rules[protocol]), Rule(choice=choice))
+
+    def estimator(self) -> Estimator:
+        method = built(self.method_class, self.settings)
+        if isinstance(method, Estimator):
+            return built(type(method), {**self.settings, **self.grid})
+        if unknown := sorted(set(self.grid) - set(method.get_params())):
+            raise InputError(f"the grid names {unknown[0]}, which is no parameter of {self.class_path}")
+        return TunedClassifier(classifier=method, grid=self.grid)
+
+    def first_stage(self, features: FeatureSet, validation: Validation, protocol: str) -> Description:
+        """The alignment of SKL-CRM, or the metric of CSML, ready to be stored."""
+        estimator = self.estimator()
+        assert isinstance(estimator, TwoStage)
+        with threadpool_limits(1):
+            return estimator._first_stage(features, validation.under(self.rule(protocol))).described()
+
+    def fit(
+        self, features: FeatureSet, validation: Validation, protocol: str, first_stage: Description | None = None
+    ) -> Fit:
+        """Tune under a protocol, and learn from all training images. `first_stage` saves repeating that stage."""
+        with threadpool_limits(1):  # BLAS's sums depend on its threads
+            if issubclass(self.method_class, Annotator):
+                return fit_annotator(self.method_class, self.settings, features, validation, protocol)
+            estimator, rule = self.estimator(), self.rule(protocol)
+            if first_stage is None:
+                learned = estimator._learn(features, validation.under(rule))
+            else:
+                assert isinstance(estimator, TwoStage)
+                stage = estimator._stage.from_description(first_stage)
+                learned = estimator._second_stage(features, validation.under(rule), stage)
+            return learned.decided_by(rule, validation.order)

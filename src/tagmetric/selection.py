@@ -1,0 +1,174 @@
+"""The validation folds of a training set, and the search over a method's settings on them."""
+
+import copy
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from tagmetric.decisions.choice import TopWords, tie_order
+from tagmetric.decisions.rule import Decision, Rule
+from tagmetric.decisions.step import HeldOut
+from tagmetric.distances.bank import Bank, Folds, Range, query_blocks
+from tagmetric.distances.kernels import Pair
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.files import PathLike
+from tagmetric.metrics import WordCounts, mean_average_precision
+
+Setting = dict[str, Any]  # one point of a grid
+FoldScores = Callable[[np.ndarray], Iterable[np.ndarray]]  # from a fold's rows to its scores under each setting
+Result = TypeVar("Result")
+
+
+def grid(**values: Iterable[Any]) -> list[Setting]:
+    """All combinations. The last name varies fastest."""
+    return [dict(zip(values, combination, strict=True)) for combination in product(*values.values())]
+
+
+class Tried(NamedTuple):
+    """A setting, and its means over the folds."""
+
+    setting: Setting
+    f1: float
+    map: float | None = None  # for methods whose one model a paper judges on both tasks
+
+    @property
+    def merit(self) -> float:
+        return self.f1 + (self.map or 0)
+
+    def described(self) -> Setting:
+        figures = {"validation_f1": self.f1, "validation_map": self.map}
+        return self.setting | {name: figure for name, figure in figures.items() if figure is not None}
+
+
+class Search(NamedTuple):
+    best: Tried  # the earliest of equals
+    tried: list[Tried]
+    held_out: Callable[[], HeldOut]  # the folds' scores under the best setting
+
+
+class Validation:
+    """Each fold is annotated from all training images outside it, and scored like a test set of its own.
+
+    The training images are in random order, so a method that wants a sample takes the first.
+    `distance_files` hold distances that the study has computed beforehand.
+    """
+
+    def __init__(
+        self, features: FeatureSet, labels: np.ndarray, folds: Folds, distance_files: Iterable[PathLike] = ()
+    ) -> None:
+        self.labels, self.folds = labels, folds
+        self.sparse_labels = sparse.csr_array(labels, dtype=np.float32)
+        self.bank = Bank(features, folds, distance_files)
+        self.order = tie_order(labels)
+        self.rule = Rule()
+        self._remembered: dict[Hashable, Any] = {}
+
+    def under(self, rule: Rule) -> "Validation":
+        """The same folds, judged by the words that another rule gives."""
+        if isinstance(rule.choice, TopWords) and rule.choice.count >= self.labels.shape[1]:
+            # Every image would get every word, whatever the setting.
+            usual_count = np.clip(round(self.labels.sum(axis=1).mean()), 1, self.labels.shape[1] - 1)
+            rule = replace(rule, choice=TopWords(int(usual_count)))
+        other = copy.copy(self)
+        other.rule = rule
+        return other
+
+    def with_bank(self, bank: Bank) -> "Validation":
+        other = copy.copy(self)
+        other.bank = bank
+        return other
+
+    def without(self, fold: np.ndarray, features_of_rest: FeatureSet) -> "Validation":
+        """For a fit that never sees the fold. The other folds serve it, or else a part of the rest."""
+        rest = self.rest(fold)
+        folds = [np.searchsorted(rest, other) for other in self.folds if other is not fold]
+        return Validation(features_of_rest, self.labels[rest], folds or [np.arange(max(len(rest) // 5, 1))])
+
+    def rest(self, *folds: np.ndarray) -> np.ndarray:
+        """The rows outside the given folds."""
+        return np.setdiff1d(np.arange(len(self.labels)), np.concatenate(folds))
+
+    def candidates(self, fold: np.ndarray, is_batch: bool) -> np.ndarray:
+        """The words that a fold's images may get, in tie order.
+
+        Rescaling a word that no image has would hand it false positives, and a benchmark's test set has all
+        its words. So words absent from the fold are left out when scores are rescaled.
+        """
+        is_present = self.labels[fold].any(axis=0)
+        return self.order[is_present[self.order]] if is_batch else self.order
+
+    def f1(self, fold: np.ndarray, scores: np.ndarray, decision: Decision) -> float:
+        words = self.candidates(fold, self.rule.is_batch)
+        predicted = decision(scores, words, dtype=None).predicted
+        return float(WordCounts.of(self.labels[fold], predicted).f1)
+
+    def search(
+        self,
+        settings: Sequence[Setting],
+        fold_scores: FoldScores,
+        folds: Folds | None = None,
+        with_map: bool = False,
+    ) -> Search:
+        """Find the best mean F1, or F1 plus MAP."""
+        folds = folds or self.folds
+        scores_by_setting = zip(*map(fold_scores, folds), strict=True)
+        tried: list[Tried] = []
+        for setting, scores in zip(settings, scores_by_setting, strict=True):
+            held_out = partial(self.held_out, folds, scores)
+            decision = self.rule.learned(held_out)
+            f1 = np.mean([self.f1(*judged, decision) for judged in zip(folds, scores, strict=True)])
+            tried.append(Tried(setting, float(f1), self._map(folds, scores) if with_map else None))
+            if best_of(tried) is tried[-1]:
+                best_held_out = held_out
+        return Search(best_of(tried), tried, best_held_out)
+
+    def held_out(self, folds: Folds, scores: Sequence[np.ndarray]) -> HeldOut:
+        return HeldOut(np.concatenate(scores), self.labels[np.concatenate(folds)], self.labels.sum(axis=0))
+
+    def ranges(self, pairs: Sequence[Pair], weights: ArrayLike | None = None) -> dict[Pair, Range]:
+        """Each pair's min-max constants, which come from training images alone.
+
+        `weights` are folded into the spans, so that the plain mean of the scaled distances is the weighted one.
+        """
+        weights = np.ones(len(pairs)) if weights is None else np.asarray(weights, float)
+        mean_weight = weights.sum() / np.count_nonzero(weights)
+        ranges = {}
+        for pair, weight in zip(pairs, weights, strict=True):
+            if weight:
+                low, span = self.bank[pair].range()
+                ranges[pair] = Range(low, float(span * mean_weight / weight))
+        return ranges
+
+    def fold_distances(self, fold: np.ndarray, pairs: Sequence[Pair], weights: ArrayLike | None = None) -> np.ndarray:
+        """The mean scaled distances from a fold's images to the rest."""
+        stored = [(self.bank[pair], limits) for pair, limits in self.ranges(pairs, weights).items()]
+        rest, means = self.rest(fold), []
+        for block, rows in enumerate(query_blocks(self.folds)):
+            if rows[0] in fold:
+                mean = np.mean([packed.scaled(block, limits) for packed, limits in stored], axis=0)
+                means.append(mean[rest].T[: len(rows)])
+        return np.concatenate(means)
+
+    def remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Do work once that serves one method's tuning under several rules."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
+
+    def remembering(self, fold_scores: FoldScores) -> FoldScores:
+        """For scores that cost much, and are the same under every rule."""
+        return lambda fold: self.remember(("fold scores", fold[0]), lambda: list(fold_scores(fold)))
+
+    def _map(self, folds: Folds, scores: Sequence[np.ndarray]) -> float:
+        truths = [self.labels[fold] for fold in folds]
+        return float(np.mean(list(map(mean_average_precision, truths, scores))))
+
+
+def best_of(tried: Iterable[Tried]) -> Tried:
+    return max(tried, key=lambda candidate: candidate.merit)

@@ -1,0 +1,89 @@
+"""A finished run on one data set, as tables, figures and verdicts read it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tagmetric.data.collection import Collection
+from tagmetric.decisions.choice import tie_order, top_words
+from tagmetric.files import load_arrays, read_json
+from tagmetric.intervals import Estimate, Interval, interval
+from tagmetric.metrics import WordCounts, estimates
+from tagmetric.study.evaluation.scores import Scores
+
+
+@dataclass
+class Results:
+    """`methods` has each known method's `label`, `role`, `protocols`, `stages` and `why_not_run` (None if it ran)."""
+
+    name: str
+    folder: str
+    benchmark: str | None
+    methods: dict[str, dict[str, Any]]
+
+    def __post_init__(self) -> None:
+        self._estimates: dict[tuple[str, str], dict[str, Estimate]] = {}
+
+    def ran(self, method: str, protocol: str = "single") -> bool:
+        return not self.why_not_run(method) and protocol in self.methods[method]["protocols"]
+
+    def why_not_run(self, method: str) -> str | None:
+        return self.methods[method]["why_not_run"] if method in self.methods else "not among the config's methods"
+
+    def runs(self) -> list[tuple[str, str]]:
+        return [
+            (name, protocol) for name in filter(self.ran, self.methods) for protocol in self.methods[name]["protocols"]
+        ]
+
+    def label(self, method: str) -> str:
+        return self.methods[method]["label"] if method in self.methods else method
+
+    def measured(self, method: str, protocol: str) -> dict[str, Any]:
+        """A row of metrics.csv."""
+        return self._metrics[method, protocol]
+
+    def chosen(self, method: str, protocol: str) -> dict[str, Any]:
+        return read_json(f"{self.folder}/models/{method}.{protocol}.json")
+
+    def scores(self, method: str, protocol: str) -> Scores:
+        return Scores.load(f"{self.folder}/scores/{method}.{protocol}.npz")
+
+    def estimate(self, method: str, protocol: str, metric: str) -> Estimate:
+        if (method, protocol) not in self._estimates:
+            stored = self.scores(method, protocol)
+            self._estimates[method, protocol] = estimates(self.test.labels, stored.scores, stored.predicted)
+        return self._estimates[method, protocol][metric]
+
+    def interval(self, estimate: Estimate) -> Interval:
+        return interval(estimate, self.test.labels)
+
+    def counts(self, method: str, protocol: str, words_per_image: int) -> WordCounts:
+        """What the stored scores give with another number of words."""
+        predicted = top_words(self.scores(method, protocol).scores, self.word_order, words_per_image)
+        return WordCounts.of(self.test.labels, predicted)
+
+    @cached_property
+    def collection(self) -> Collection:
+        return Collection(**load_arrays(f"{self.folder.partition('/seeds/')[0]}/work/collection.npz"))
+
+    @cached_property
+    def test(self) -> Collection:
+        return self.collection.take(self.collection.is_test)
+
+    @cached_property
+    def word_order(self) -> np.ndarray:
+        """From the most frequent training word to the rarest."""
+        return tie_order(self.collection.labels[~self.collection.is_test])
+
+    @cached_property
+    def test_words(self) -> np.ndarray:
+        """Those of `word_order` that some test image has."""
+        return self.word_order[self.test.labels[:, self.word_order].any(axis=0)]
+
+    @cached_property
+    def _metrics(self) -> dict[tuple[str, str], dict[str, Any]]:
+        table = pd.read_csv(f"{self.folder}/metrics.csv", dtype={"method": str}, keep_default_na=False)
+        return {(row["method"], row["protocol"]): row for row in table.to_dict("records")}

@@ -1,0 +1,164 @@
+"""Someone else's scores, arranged as a data set's test images and words."""
+
+import logging
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from tagmetric.data.collection import Collection
+from tagmetric.data.images import SUFFIXES
+from tagmetric.errors import InputError
+from tagmetric.models.words import WORDS_PER_IMAGE
+from tagmetric.study.evaluation.score_files import ScoreFile, read_score_file
+
+log = logging.getLogger(__name__)
+
+_BEYOND_CHANCE = 4  # standard deviations
+
+
+def read_submission(
+    path: Path, collection: Collection, published_words: Sequence[str] = ()
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Its scores and any `predicted`, in the rows and columns of the test images. Other images are left out.
+
+    `published_words` is the vocabulary in the order of the data set's own list, which unnamed columns may follow.
+    """
+    test = collection.take(collection.is_test)
+    column_of = {_word_key(word): column for column, word in enumerate(test.words.tolist())}
+    given = read_score_file(path, column_of)
+    has_no_images = given.images is None or (_are_numbered(given.images) and not _names_all(given.images, test.ids))
+    has_no_words = given.words is None or (_are_numbered(given.words) and not column_of.keys() >= set(given.words))
+    rows = _rows_in_order(path, given, test) if has_no_images else _rows_by_name(path, given, collection)
+    given_scores = given.scores[list(rows.values())]
+    if has_no_words:
+        published = [column_of[_word_key(word)] for word in published_words]
+        columns = _columns_in_order(path, given_scores, test.take(np.array(list(rows))), published)
+    else:
+        columns = _columns_by_name(path, given.words or [], column_of)
+
+    scores, predicted = np.full(test.labels.shape, np.nan), np.zeros_like(test.labels)
+    cells = np.ix_(list(rows), columns)
+    scores[cells] = given_scores
+    if (has_no_images or has_no_words) and _agreement(scores, test.labels) < _BEYOND_CHANCE:
+        log.warning("%s: in that order the scores are no better than chance. Name the images and words", path)
+    if given.predicted is None:
+        return scores, None
+    predicted[cells] = given.predicted[list(rows.values())]
+    if (most := predicted.sum(axis=1).max()) > WORDS_PER_IMAGE:
+        raise InputError(f"{path}: `predicted` gives an image {most} words, and the protocol allows five")
+    return scores, predicted
+
+
+def _are_numbered(names: list[str]) -> bool:
+    """As pandas numbers the rows and columns that have no names."""
+    return names == [str(number) for number in range(len(names))]
+
+
+def _names_all(names: list[str], ids: np.ndarray) -> bool:
+    return set(names) >= {_parts(name)[-1] for name in ids.tolist()}
+
+
+def _rows_in_order(path: Path, given: ScoreFile, test: Collection) -> dict[int, int]:
+    if len(given.scores) != len(test.ids):
+        needed = f"a row for each of the {len(test.ids):,} test images"
+        raise InputError(f"{path}: it names no images, so it needs {needed}, and it has {len(given.scores):,}")
+    log.warning("%s: assuming that the rows are the test images in the data set's order: %s", path, _start(test.ids))
+    return {row: row for row in range(len(test.ids))}
+
+
+def _columns_in_order(path: Path, scores: np.ndarray, test: Collection, published: list[int]) -> list[int]:
+    """Our score files are alphabetical, and most published lists are not. Only the right order fits the labels."""
+    if scores.shape[1] != len(test.words):
+        needed = f"a column for each of the data set's {len(test.words):,}"
+        raise InputError(f"{path}: it names no words, so it needs {needed}, and it has {scores.shape[1]:,}")
+    columns, order = list(range(len(test.words))), "alphabetical order"
+    to_beat = max(_agreement(scores, test.labels), _BEYOND_CHANCE)
+    if published and _agreement(scores, test.labels[:, published]) > to_beat:
+        columns, order = published, "the order of the data set's list"
+    log.warning("%s: assuming that the columns are the words in %s: %s", path, order, _start(test.words[columns]))
+    return columns
+
+
+def _agreement(scores: np.ndarray, labels: np.ndarray) -> float:
+    """By how many standard deviations of chance the right words score above their image's and word's mean."""
+    centred = np.nan_to_num(scores.astype(float))
+    centred -= centred.mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    spread = centred.std(axis=0)
+    standard = centred / np.where(spread > 0, spread, 1)
+    return float(standard[labels].sum() / np.sqrt(max(labels.sum(), 1)))
+
+
+def _start(names: np.ndarray) -> str:
+    return ", ".join([*names[:3].tolist(), "..."])
+
+
+def _columns_by_name(path: Path, words: list[str], column_of: dict[str, int]) -> list[int]:
+    if unknown := [word for word in words if _word_key(word) not in column_of]:
+        raise InputError(f"{path}: {unknown[0]!r} is not among the data set's {len(column_of)} words")
+    if repeated := [word for word, count in Counter(map(_word_key, words)).items() if count > 1]:
+        raise InputError(f"{path}: the word {repeated[0]} is there twice")
+    return [column_of[_word_key(word)] for word in words]
+
+
+def _word_key(word: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(word.split())).casefold()
+
+
+def _rows_by_name(path: Path, given: ScoreFile, collection: Collection) -> dict[int, int]:
+    """The given row of each test image."""
+    ids, names = collection.ids[collection.is_test].tolist(), given.images or []
+    place_of = {name: place for place, name in enumerate(ids)}
+    rows: dict[int, int] = {}
+    for row, meant in enumerate(_ids_meant(path, names, collection)):
+        if meant in place_of and rows.setdefault(place_of[meant], row) != row:
+            raise InputError(f"{path}: the image {meant} is there twice")
+    if missing := [name for place, name in enumerate(ids) if place not in rows]:
+        message = f"{path}: no scores for {len(missing):,} of the {len(ids):,} test images, as {missing[0]}"
+        if not (rows and given.may_omit_images):
+            raise InputError(message)
+        log.warning("%s. They count as given no word", message)
+    if others := len(names) - len(rows):
+        log.warning("%s: leaving out %d images that are no test images", path, others)
+    return rows
+
+
+def _ids_meant(path: Path, names: list[str], collection: Collection) -> list[str | None]:
+    """A name means the id that its path ends with, whatever the extension, or else the test id that ends with it."""
+    ids, test_ids = collection.ids.tolist(), collection.ids[collection.is_test].tolist()
+    by_parts = {_parts(name): name for name in (*ids, *test_ids)}  # where two look alike, the test image counts
+    exact = set(ids)
+    meant = [name if name in exact else _first(by_parts, _endings(_parts(name))) for name in names]
+
+    by_ending = defaultdict(list)
+    for name in sorted(set(test_ids) - set(meant)):
+        for ending in _endings(_unpadded(_parts(name))):
+            by_ending[ending].append(name)
+    for row, name in enumerate(names):
+        if meant[row] is None and (found := by_ending.get(_unpadded(_parts(name)))):
+            if found[1:]:
+                raise InputError(f"{path}: {name} may be {found[0]} or {found[1]}. Give its folder too")
+            meant[row] = found[0]
+    return meant
+
+
+def _first(by_parts: dict[tuple[str, ...], str], endings: list[tuple[str, ...]]) -> str | None:
+    return next((by_parts[ending] for ending in endings if ending in by_parts), None)
+
+
+def _endings(parts: tuple[str, ...]) -> list[tuple[str, ...]]:
+    return [parts[start:] for start in range(len(parts))]
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
+    return (path.with_suffix("") if path.suffix.lower() in SUFFIXES else path).parts
+
+
+def _unpadded(parts: tuple[str, ...]) -> tuple[str, ...]:
+    """An id that has been a number has lost its leading zeroes, and may have gained a .0."""
+    return tuple(re.sub(r"^0*(\d+)(\.0+)?$", r"\1", part) for part in parts)

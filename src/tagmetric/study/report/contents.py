@@ -1,0 +1,43 @@
+"""Every table of a report, by the name of its file."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tagmetric.study.evaluation.results import Results
+from tagmetric.study.report import tables
+from tagmetric.study.report.paper_tables import alignment_table, paper_table
+from tagmetric.study.report.table import Table
+
+
+def paper_tables(runs: Sequence[Results], papers: Mapping[str, Any], missing: Mapping[str, str]) -> dict[str, Table]:
+    """The verdicts and the papers' own tables, over any number of data sets."""
+    published = papers["published"]
+    printed = {name: paper_table(name, published, runs, missing) for name in published["tables"]}
+    return {"verdicts": tables.verdict_table(runs, papers["claims"], published)} | printed
+
+
+def own_tables(run: Results, papers: Mapping[str, Any]) -> dict[str, Table]:
+    return {
+        "results": tables.results_table(run),
+        "results_pretrained": tables.results_table(run, pretrained=True),
+        "gain_sources": tables.gain_table(run),
+        "rivals": tables.rival_table(run, papers["published"]),
+        "alignment": alignment_table(run, papers["pairs"]),
+        "settings": tables.settings_table(run),
+        "costs": tables.cost_table(run),
+    }
+
+
+def sections(printed: Mapping[str, Table], own: Sequence[Mapping[str, Table]]) -> dict[str, list[Table]]:
+    """The tables in the order of a page."""
+
+    def each(*names: str) -> list[Table]:
+        return [one[name] for one in own for name in names]
+
+    verdicts, *others = printed.values()
+    return {
+        "Verdicts": [verdicts],
+        "Tables": [*each("results", "results_pretrained", "gain_sources", "rivals"), *others],
+        "Settings": each("alignment", "settings"),
+        "Costs": each("costs"),
+    }

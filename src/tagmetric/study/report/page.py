@@ -1,0 +1,61 @@
+"""The report of one data set, and the one over all of them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from tagmetric.study.evaluation.results import Results
+from tagmetric.study.report.example_figures import ranked_images
+from tagmetric.study.report.html import data_address, render, thumbnail
+from tagmetric.study.report.provenance import data_digests, left_out_images, software
+from tagmetric.study.report.table import Table
+
+_TOP = 8
+_MAX_WORDS = 400  # of the word browser, which would otherwise swell the page of a large vocabulary
+
+
+def page(
+    title: str,
+    runs: Sequence[Results],
+    sections: Mapping[str, Sequence[Table]],
+    figures: Sequence[str],
+    config: Mapping[str, Any],
+    unfinished: Mapping[str, str] | None = None,
+) -> str:
+    """`sections` holds Verdicts, Tables, Settings and Costs. Only the page over all has `unfinished`."""
+    is_single = unfinished is None
+    return render(
+        "report.html",
+        title=title,
+        sections=sections,
+        tally=Counter(row["verdict"] for row in sections["Verdicts"][0].rows if "paper" in row),
+        figures=[(Path(path).stem, data_address(Path(path).read_bytes(), "png")) for path in figures],
+        browser=_browser(runs[0]) if is_single else None,
+        links=[] if is_single else [run.name for run in runs],
+        unfinished=unfinished or {},
+        left_out={run.name: left_out_images(run) for run in runs},
+        provenance=software() | {name: digest for run in runs for name, digest in data_digests(run).items()},
+        config=yaml.safe_dump(dict(config), sort_keys=False, default_flow_style=None, allow_unicode=True),
+    )
+
+
+def _browser(run: Results) -> dict[str, Any] | None:
+    """Each method's top test images for each word."""
+    test, runs = run.test, run.runs()
+    if not runs:
+        return None
+    words = np.sort(run.test_words[:_MAX_WORDS])
+    tops = [ranked_images(run.scores(*one).scores[:, words], test.ids)[:_TOP].T for one in runs]
+    shown = np.unique(tops).tolist()
+    return {
+        "words": test.words[words].tolist(),
+        "carriers": [np.flatnonzero(test.labels[:, word]).tolist() for word in words],
+        "methods": [f"{run.label(method)} ({protocol})" for method, protocol in runs],
+        "top": [top.tolist() for top in tops],
+        "ids": test.ids.tolist(),
+        "thumbnails": {} if test.paths is None else {row: thumbnail(test.paths[row], 128) for row in shown},
+    }

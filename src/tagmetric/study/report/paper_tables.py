@@ -1,0 +1,88 @@
+"""The papers' tables, with each of our rows under the published row that it reruns."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from tagmetric.distances.kernels import Pair
+from tagmetric.features.catalogue import default_kernel
+from tagmetric.study.evaluation.results import Results
+from tagmetric.study.report.table import Table
+
+Row = dict[str, Any]
+
+
+def paper_table(name: str, published: Mapping[str, Any], runs: Sequence[Results], missing: Mapping[str, str]) -> Table:
+    """`missing` says for each benchmark why it has no run here."""
+    spec = published["tables"][name]
+    extra = ["map_truncated"] if "map_all" in spec["columns"] else [] if "f1" in spec["columns"] else ["f1"]
+    columns = ["data_set", "method", "source", "protocol", *spec["columns"], *extra]
+    benchmarks = [run for run in runs if run.benchmark]
+    if not benchmarks:  # toy data and private collections are never set beside published figures
+        methods = [
+            *dict.fromkeys(row[1] for rows in spec["rows"].values() for row in rows if row[1]),
+            *spec.get("also", []),
+        ]
+        rows = [row for method in methods for row in _our_rows(method, runs)]
+        return _with_numbers(Table(f"The methods of the {spec['title'].partition(':')[0]}", columns, rows))
+
+    rows = []
+    for benchmark in sorted(spec["rows"], key=lambda name: all(run.benchmark != name for run in runs)):
+        our_runs = [run for run in benchmarks if run.benchmark == benchmark]
+        title = published["benchmarks"][benchmark]
+        for label, method, *values in spec["rows"][benchmark]:
+            source = "published" if label in spec["own"] else "published, quoted"
+            printed = (f"{value:.2f}" if isinstance(value, float) else value for value in values)
+            rows.append(
+                {"data_set": title, "method": label, "source": source}
+                | dict(zip(spec["columns"], printed, strict=True))
+            )
+            rows += _our_rows(method, our_runs) if method else []
+        rows += [row for method in spec.get("also", []) for row in _our_rows(method, our_runs)]
+        if not our_runs:
+            rows.append({"data_set": title, "method": "all of ours", "source": f"not run: {missing[benchmark]}"})
+    return _with_numbers(Table(spec["title"], columns, rows, spec["note"]))
+
+
+def _with_numbers(table: Table) -> Table:
+    """Published figures of `map_recalled` may carry a remark, as in "0.28 (not comparable)"."""
+    if "map_recalled" in table.columns:
+        table.number_columns = ["map_recalled_value"]
+        for row in table.rows:
+            if "map_recalled" in row:
+                row["map_recalled_value"] = float(str(row["map_recalled"]).split()[0])
+    return table
+
+
+def _our_rows(method: str, runs: Sequence[Results]) -> Iterator[Row]:
+    for run in runs:
+        for protocol in ("single", "batch"):
+            if run.ran(method, protocol):
+                names = {"data_set": run.name, "method": run.label(method), "source": "measured"}
+                yield run.measured(method, protocol) | names
+    if runs and not any(run.ran(method) for run in runs):
+        yield {
+            "data_set": runs[0].name,
+            "method": runs[0].label(method),
+            "source": f"not run: {runs[0].why_not_run(method)}",
+        }
+
+
+def alignment_table(run: Results, paper_pairs: Sequence[str]) -> Table:
+    """Each feature's kernel in our searches, beside the default and, on Corel5k, the paper's."""
+    title = "The chosen alignment of features and kernels"
+    if not run.ran("skl_crm"):
+        return Table(title, ["feature"], [{"feature": f"not run: {run.why_not_run('skl_crm')}"}])
+    alignments = {"published": paper_pairs} if run.benchmark == "corel5k" else {}
+    alignments |= {protocol: run.chosen("skl_crm", protocol)["pairs"] for protocol in ("batch", "single")}
+    rows: dict[str, Row] = {}
+    for column, pairs in alignments.items():
+        for place, pair in enumerate(map(Pair.parse, pairs), 1):
+            row = rows.setdefault(pair.feature, {"feature": pair.feature, "default": default_kernel(pair.feature)})
+            row[column] = str(pair.kernel) if column == "published" else f"{pair.kernel} (added {_ordinal(place)})"
+            row[f"{column}_added"] = place
+    note = "gg:p is the generalised Gaussian of shape p, so gg:1 is the Laplacian and gg:2 the Gaussian."
+    return Table(title, ["feature", "default", *alignments], list(rows.values()), note, ["batch_added", "single_added"])
+
+
+def _ordinal(number: int) -> str:
+    return f"{number}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 20, 'th') }"

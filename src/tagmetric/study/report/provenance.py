@@ -1,0 +1,51 @@
+"""What a report was made from."""
+
+import platform
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+
+from tagmetric.files import read_json
+from tagmetric.study.evaluation.results import Results
+
+_PACKAGES = (
+    "tagmetric",
+    "snakemake",
+    "numpy",
+    "scipy",
+    "numba",
+    "scikit-learn",
+    "opencv-python-headless",
+    "cvxopt",
+    "pillow",
+)
+
+
+def software() -> dict[str, str]:
+    return {"commit": _commit(), "python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
+def data_digests(run: Results) -> dict[str, str]:
+    manifests = sorted(Path(run.folder, "work", "manifests").glob("*.json"))
+    digests = {f"{run.name}: SHA-256 of the source {path.stem}": read_json(path)["digest"] for path in manifests}
+    return digests | {f"{run.name}: SHA-256 of ids, labels and split": run.collection.digest()}
+
+
+def left_out_images(run: Results) -> list[str]:
+    path = Path(run.folder, "work", "left_out.json")
+    return read_json(path) if path.exists() else []
+
+
+def _commit() -> str:
+    here = Path(__file__)
+
+    def git(*arguments: str) -> str:
+        return subprocess.run(
+            ["git", *arguments], cwd=here.parent, capture_output=True, text=True, check=True
+        ).stdout.strip()
+
+    try:
+        git("ls-files", "--error-unmatch", here.name)  # an installed copy may lie inside someone else's repository
+        return git("describe", "--always", "--abbrev=12", "--dirty=, with uncommitted changes")
+    except (OSError, subprocess.CalledProcessError):
+        return "none: not run from a checkout"

@@ -1,0 +1,34 @@
+"""The tables, Figure 1b and the page over all data sets that have finished."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tagmetric.files import write_text
+from tagmetric.study.evaluation.results import Results
+from tagmetric.study.report.contents import own_tables, paper_tables, sections
+from tagmetric.study.report.drawing import save_figure
+from tagmetric.study.report.page import page
+from tagmetric.study.report.skl_crm_figures import skl_crm_figure1b
+
+
+def write_summary(
+    folder: Path,
+    runs: Sequence[Mapping[str, Any]],
+    unfinished: Mapping[str, str],
+    missing: Mapping[str, str],
+    papers: Mapping[str, Any],
+    config: Mapping[str, Any],
+) -> None:
+    finished = [Results(**run) for run in runs]
+    printed = paper_tables(finished, papers, missing)
+    for name, table in printed.items():
+        table.save(folder / "tables" / name)
+    figures = [str(folder / "figures" / f"skl_crm_figure1b.{suffix}") for suffix in ("png", "pdf")]
+    # Toy data and private collections stay out of a figure that shows the benchmarks.
+    save_figure(skl_crm_figure1b([run for run in finished if run.benchmark] or finished), figures)
+    overviews = [str(path) for run in finished if (path := Path(run.folder, "figures", "f1_overview.png")).exists()]
+    tables = sections(printed, [own_tables(run, papers) for run in finished])
+    write_text(
+        folder / "report.html", page("All data sets", finished, tables, [*overviews, figures[0]], config, unfinished)
+    )

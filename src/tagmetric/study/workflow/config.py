@@ -1,0 +1,134 @@
+"""Reading the defaults, and checking a config against its schema."""
+
+import difflib
+import math
+from contextlib import suppress
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from tagmetric.errors import InputError
+from tagmetric.features.catalogue import FAMILIES
+from tagmetric.methods.catalogue import METHODS
+from tagmetric.study.workflow import FOLDER
+from tagmetric.study.workflow.methods import Config, Method, facts_of
+
+
+def packaged(name: str) -> Config:
+    """One of the YAML files in `config/`."""
+    text = (FOLDER / "config" / f"{name}.yaml").read_text(encoding="utf-8")
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def defaults() -> Config:
+    return packaged("config") | packaged("sources")
+
+
+def with_overlay(path: str | PathLike[str] | None) -> Config:
+    """The checked config, merged as Snakemake merges a --configfile."""
+    try:
+        overlay = (yaml.safe_load(Path(path).read_bytes()) if path else None) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: not a readable YAML file ({' '.join(str(error).split())})") from error
+    if not isinstance(overlay, dict):
+        raise InputError(f"{path}: a config must be a mapping of keys to values")
+    return checked(merged(defaults(), overlay))
+
+
+def merged(base: Config, overlay: Config) -> Config:
+    both = {key for key, value in overlay.items() if isinstance(base.get(key), dict) and isinstance(value, dict)}
+    return base | overlay | {key: merged(base[key], overlay[key]) for key in both}
+
+
+def checked(config: Config) -> Config:
+    """The config with the types of its schema, or an error that names the wrong key."""
+    schema = packaged("schema")
+    config = _valid(config, schema, [])
+    if reserved := set(config["collections"]) & {"reference", "tables", "figures", "logs", "downloads", "generated"}:
+        raise InputError(f"config: collections: the name {reserved.pop()!r} is reserved")
+    _require("datasets", config["datasets"], config["collections"])
+    for name, collection in config["collections"].items():
+        _require(f"collections.{name}.sources", collection.get("sources", []), config["sources"])
+    config["models"] = {name: _checked_entry(name, entry, schema) for name, entry in config["models"].items()}
+    config["methods"] = list(dict.fromkeys(chain(config["methods"], *config["more_methods"].values())))
+    for method in config["methods"]:
+        model, *backbones = method.split("+")
+        _require("methods", [model], config["models"])
+        _require(f"methods ({method})", backbones, config["backbones"])
+        if not Method(config, method).families:
+            raise InputError(f"config: methods: {method} has no features of its own. Add a backbone: {method}+<name>")
+    return config
+
+
+def _checked_entry(name: str, entry: Config, schema: Config) -> Config:
+    if entry["class"].startswith("tagmetric.models."):
+        from tagmetric.released import upgraded_entry
+
+        entry = upgraded_entry(entry, packaged("config")["models"].get(name, {}))
+    if "." not in entry["class"]:
+        _require(f"models.{name}.class", [entry["class"]], METHODS)
+    sections = {key: value for key, value in schema["properties"].items() if "properties" in value}
+    _require(f"models.{name}.sections", entry.get("sections", []), sections)
+    _require(f"models.{name}.features", entry.get("features", []), {"standard": None} | FAMILIES)
+    # A method's own settings have the types of its sections' keys. Their limits may differ, as III has rho = 0.
+    types = {
+        key: _types(rule)
+        for section in entry.get("sections", facts_of(entry).sections)
+        for key, rule in sections[section]["properties"].items()
+    }
+    return entry | {"settings": _valid(entry.get("settings", {}), {"properties": types}, ["models", name, "settings"])}
+
+
+def _valid(value: Config, schema: Config, above: list[str]) -> Config:
+    value = _typed(value, schema)
+    if error := jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(value)):
+        path = [*above, *map(str, error.absolute_path)]
+        if error.validator == "additionalProperties":
+            known = list(error.schema["properties"])
+            key = next(str(key) for key in error.instance if key not in known)
+            raise InputError(f"config: unknown key {'.'.join([*path, key])}{_hint(key, known)}")
+        raise InputError(f"config: {'.'.join(path)}: {error.message}")
+    return value
+
+
+def _types(rule: Config) -> Config:
+    kept = {key: rule[key] for key in ("type", "enum", "minItems") if key in rule}
+    return kept | {"minimum": 0} | ({"items": _types(rule["items"])} if "items" in rule else {})
+
+
+def _require(key: str, names: list[str], known: Config) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"config: {key}: {name!r} is not known{_hint(name, list(known))}")
+
+
+def _hint(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(name, known, 1)
+    return f"; did you mean {close[0]}?" if close else f"; choose from {', '.join(known)}"
+
+
+def _typed(value: Any, schema: Any) -> Any:
+    """Values from `--config` arrive as text, and so does `1e-3` from YAML. Read them as the schema says."""
+    if not isinstance(schema, dict):
+        return value
+    if isinstance(value, dict):
+        named, other = schema.get("properties", {}), schema.get("additionalProperties")
+        return {key: _typed(item, named.get(key, other)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item, schema.get("items")) for item in value]
+    kinds = schema.get("type")
+    kind = kinds[0] if isinstance(kinds, list) else kinds
+    if isinstance(kinds, list) and "null" in kinds and value in ("null", "None"):
+        return None
+    if kind in ("number", "integer") and isinstance(value, str | int | float) and not isinstance(value, bool):
+        with suppress(ValueError):
+            if not math.isfinite(number := float(value)):
+                return str(value)
+            return int(number) if kind == "integer" and number.is_integer() else number
+    if kind == "boolean" and str(value).lower() in ("true", "false"):
+        return str(value).lower() == "true"
+    return value

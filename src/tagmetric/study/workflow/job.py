@@ -1,0 +1,55 @@
+"""How every script runs: with its log, a record of its cost, and one line for bad input."""
+
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from tagmetric.errors import InputError, one_line
+from tagmetric.study.evaluation.job_cost import JobCost
+from tagmetric.work import keep_freed_memory, peak_megabytes, thread_count
+
+log = logging.getLogger("tagmetric")
+
+
+def run(main: Callable[[Any, Any, dict[str, Any]], Mapping[str, float] | None]) -> None:
+    """Call a script's `main(inputs, outputs, settings)`. Any figures that it returns join the record of its cost."""
+    job = main.__globals__["snakemake"]
+    log_file = Path(job.log[0])
+    _log_to(log_file)
+    keep_freed_memory()
+    os.environ["OPENCV_FOR_THREADS_NUM"] = str(thread_count())  # Snakemake limits BLAS, but not OpenCV
+    start = time.perf_counter()
+    try:
+        figures = main(job.input, job.output, job.params.get("settings") or {})
+        # Exact, where Snakemake's benchmark only samples.
+        cost = JobCost(
+            script=Path(main.__globals__["__file__"]).stem,
+            wildcards=dict(job.wildcards.items()),
+            seconds=time.perf_counter() - start,
+            cpu_seconds=time.process_time(),
+            peak_megabytes=peak_megabytes(),
+            figures=dict(figures or {}),
+        )
+        cost.save(log_file.with_suffix(".json"))
+    except (InputError, OSError) as error:
+        log.error("error: %s", one_line(error))
+        sys.exit(1)
+    except Exception:
+        log.exception("an error in tagmetric itself:")
+        sys.exit(1)
+    log.info("done in %.1f s, %.1f s of CPU, %d MB at most", cost.seconds, cost.cpu_seconds, cost.peak_megabytes)
+
+
+def _log_to(path: Path) -> None:
+    """Warnings and errors reach the terminal too."""
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.WARNING)
+    file = logging.FileHandler(path, "w", encoding="utf-8", errors="backslashreplace")
+    file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    logging.basicConfig(format="%(message)s", handlers=[terminal, file])
+    logging.raiseExceptions = False  # a full disk gets one message, not one for each line of the log
+    log.setLevel(logging.INFO)

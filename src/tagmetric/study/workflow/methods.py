@@ -1,0 +1,102 @@
+"""From a method's name to its features and its recipe."""
+
+from typing import Any
+
+from tagmetric.features.catalogue import MAX_SIDE, WITH_KEYPOINTS, expanded, extracted_from
+from tagmetric.methods.catalogue import METHODS, PROPAGATION_ARGUMENTS, PUBLIC_NAMES, Facts
+
+Config = dict[str, Any]
+PROTOCOLS = ["single", "batch"]
+
+
+def facts_of(entry: Config) -> Facts:
+    """A class that is not ours has the defaults."""
+    return METHODS.get(PUBLIC_NAMES.get(entry["class"], entry["class"]), Facts(entry["class"]))
+
+
+class Method:
+    """A config entry of `models`, with the backbones that a name such as `jec+dinov2_small` adds."""
+
+    def __init__(self, config: Config, name: str) -> None:
+        self.name = name
+        model, *self.backbones = name.split("+")
+        self._config, self._entry = config, config["models"][model]
+        entry = self._entry
+        self.id: str = PUBLIC_NAMES.get(entry["class"], entry["class"])
+        self.facts = facts_of(entry)
+        self.label: str = " + ".join([entry.get("label", model), *self.backbones])
+        self.role: str = entry.get("role", "yours")
+        self.protocols = PROTOCOLS[:1] if entry.get("words_only", self.facts.words_only) else PROTOCOLS
+        self.uses_bank: bool = entry.get("uses_bank", self.facts.distances == "bank")
+        self.threaded: bool = entry.get("threaded", self.facts.threaded)
+        self.pairs_from = "+".join([entry["pairs_from"], *self.backbones]) if "pairs_from" in entry else None
+        self._families: list[str] = entry.get("features", self.facts.families)
+
+    @property
+    def settings(self) -> Config:
+        """Those of its sections, and then its own. The class has the defaults."""
+        settings: Config = {}
+        for section in self._entry.get("sections", self.facts.sections):
+            if "sections" in self._entry:
+                from tagmetric.released import SECTIONS
+
+                settings |= SECTIONS.get(section, {})
+            settings |= self._config.get(section, {})
+        return settings | self._entry.get("settings", {})
+
+    @property
+    def recipe(self) -> Config:
+        """The arguments of `Recipe`."""
+        settings, threshold = self.settings, None
+        if self.id in METHODS:  # two keys of the config are no arguments of our classes
+            threshold = settings.pop("threshold", None)
+            if "folds" in settings:
+                settings["tuning_folds"] = settings.pop("folds")
+        rules = {"single": [], "batch": list(self.facts.batch_rule)} | self._entry.get("rules", {})
+        recipe = {"class_path": self.facts.class_path, "settings": settings, "rules": rules, "threshold": threshold}
+        return recipe | {"grid": self._entry.get("grid", {})}
+
+    @property
+    def first_stage_recipe(self) -> Config:
+        """Without what only propagation reads, so that a change to it does not relearn CSML's metric."""
+        recipe = self.recipe
+        if self.facts.first_stage != "metric":
+            return recipe
+        arguments = recipe["settings"] | recipe["grid"]
+        settings = {key: value for key, value in arguments.items() if key not in PROPAGATION_ARGUMENTS}
+        return recipe | {"settings": settings, "grid": {}, "threshold": None}
+
+    @property
+    def module(self) -> str:
+        return self.facts.class_path.rpartition(".")[0]
+
+    @property
+    def families(self) -> list[str]:
+        return expanded(self._families) + self.backbones
+
+    @property
+    def stages(self) -> list[str]:
+        """The stages of a run that each new image goes through before the model."""
+        extracted = set(map(extracted_from, self.families))
+        stages = [f"extract_features {family}" for family in sorted(extracted)]
+        stages += ["find_keypoints"] if extracted & set(WITH_KEYPOINTS) else []
+        return stages + (["embed_features"] if "embedding" in self.families else [])
+
+    @property
+    def reads_standard_features(self) -> bool:
+        """A collection's own features join those."""
+        return "standard" in self._families
+
+    @property
+    def uses_default_distances(self) -> bool:
+        has_own_pairs = "pairs" in self._entry.get("settings", {}) or self.pairs_from
+        return self.facts.distances == "default" and self.reads_standard_features and not has_own_pairs
+
+
+def extractor(config: Config, family: str) -> Config:
+    """What makes a family's features from a file: the id of its class, its settings, and the images' size."""
+    if family in config["backbones"]:
+        settings = config["backbones"][family] | {"name": family}
+        return {"kind": "backbone", "settings": settings, "max_side": 2 * settings["side"]}
+    features = config["features"]
+    return {"kind": family, "settings": features.get(family, {}), "max_side": features.get("max_side", MAX_SIDE)}

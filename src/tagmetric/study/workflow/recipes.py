@@ -1,0 +1,33 @@
+"""From the config to training on a folder of photos."""
+
+from tagmetric.arguments import built
+from tagmetric.data.split import FoldSettings
+from tagmetric.errors import InputError
+from tagmetric.features.backbone import is_installed
+from tagmetric.features.catalogue import FROM_IMAGES
+from tagmetric.features.describer import Describer, Extractor
+from tagmetric.features.embedding import Embedding
+from tagmetric.recipe import Recipe
+from tagmetric.study.workflow.config import checked
+from tagmetric.study.workflow.methods import Config, Method, extractor
+from tagmetric.tagger.training import Training
+
+
+def best_method(config: Config) -> str:
+    return config["train"]["with_pytorch" if is_installed() else "without_pytorch"]
+
+
+def training(config: Config, name: str) -> Training:
+    method = Method(checked(config | {"methods": [name]}), name)
+    if ready := [family for family in method.families if family not in [*FROM_IMAGES, *config["backbones"]]]:
+        raise InputError(f"{name} needs a benchmark's ready-made {ready[0]}, so it cannot be trained on photos")
+    harris = config["features"].get("harris", {})
+    describer = Describer.of(method.families, lambda family: Extractor.of(**extractor(config, family), harris=harris))
+    embedding = built(Embedding, config["features"].get("embedding", {}))
+    return Training(name, _recipes(config, name), describer, embedding, FoldSettings(**config["validation"]))
+
+
+def _recipes(config: Config, name: str) -> list[Recipe]:
+    method = Method(config, name)
+    earlier = _recipes(config, method.pairs_from) if method.pairs_from else []
+    return [*earlier, Recipe(**method.recipe)]

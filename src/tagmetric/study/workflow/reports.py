@@ -1,0 +1,91 @@
+"""Which tables and figures a run gets, and what they are told about it."""
+
+from copy import deepcopy
+from typing import Any
+
+from tagmetric.study.workflow.config import packaged
+from tagmetric.study.workflow.methods import Config
+from tagmetric.study.workflow.plan import Plan
+
+OWN_TABLES = [
+    "results",
+    "results_pretrained",
+    "gain_sources",
+    "rivals",
+    "alignment",
+    "settings",
+    "costs",
+    "comparisons",
+]
+# A figure's module in `tagmetric.study.report`, and the methods of which one must have run. None needs no method.
+FIGURES: dict[str, tuple[str, list[str] | None]] = {
+    "f1_overview": ("overview_figures", None),
+    "accuracy_and_time": ("overview_figures", None),
+    "reliability": ("overview_figures", ["wk_ridge", "wk_ridge_15"]),
+    "skl_crm_figure1": ("skl_crm_figures", ["skl_crm"]),
+    "csml_figure1": ("csml_figures", None),
+    "csml_figure3": ("example_figures", None),
+    "csml_figure4": ("csml_figures", ["csml_i", "csml_ii", "csml_iii", "csml_iv", "csml_v"]),
+    "csml_figure5": ("csml_figures", ["csml_v"]),
+    "csml_figure6": ("example_figures", ["csml_v"]),
+    "csml_figure7": ("example_figures", ["csml_v"]),
+    "csml_convergence": ("csml_figures", ["csml_iii", "csml_v", "csml_iii_printed", "csml_v_printed"]),
+}
+
+
+def shows_images(figure: str) -> bool:
+    return FIGURES[figure][0] == "example_figures"
+
+
+class Reports:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._config = plan, plan.config
+        pairs = plan.method("crm_paper_pairs").settings["pairs"]
+        self.papers: dict[str, Any] = {"published": packaged("published"), "claims": packaged("claims"), "pairs": pairs}
+        self.paper_tables = ["verdicts", *self.papers["published"]["tables"]]
+
+    def figures(self, dataset: str) -> list[str]:
+        ran = {method.name for method in self._plan.methods(dataset)}
+        return [
+            name
+            for name, (_, needed) in FIGURES.items()
+            if (needed is None or ran & set(needed)) and (self._plan.has_images(dataset) or not shows_images(name))
+        ]
+
+    def run(self, dataset: str, seed: str = "") -> dict[str, Any]:
+        """The arguments of `Results`."""
+        methods = {}
+        for method in map(self._plan.method, dict.fromkeys([*self._config["methods"], *self._config["models"]])):
+            methods[method.name] = {
+                "label": method.label,
+                "role": method.role,
+                "protocols": method.protocols,
+                "stages": method.stages,
+                "why_not_run": self._plan.why_not_run(dataset, method.name),
+            }
+        benchmark = self._config["collections"][dataset].get("benchmark")
+        return {"name": dataset, "folder": f"results/{dataset}{seed}", "benchmark": benchmark, "methods": methods}
+
+    def missing(self, cause: str) -> dict[str, str]:
+        """For each benchmark, why a table has no run on it. `cause` is for those that the config asks for."""
+        wanted = {self._config["collections"][dataset].get("benchmark") for dataset in self._config["datasets"]}
+        benchmarks = self.papers["published"]["benchmarks"]
+        return {name: cause if name in wanted else "not among the config's datasets" for name in benchmarks}
+
+    def shown_config(self) -> Config:
+        """For the pages: without how sources are fetched, which changes no result and so must rerun nothing."""
+        config = deepcopy(self._config)
+        del config["downloads"]
+        for source in config["sources"].values():
+            source.pop("urls", None)
+        return config
+
+    def summary(self, unfinished: dict[str, str]) -> dict[str, Any]:
+        """The arguments of `write_summary`. `unfinished` has the cause for each data set without a report."""
+        return {
+            "runs": [self.run(dataset) for dataset in self._config["datasets"] if dataset not in unfinished],
+            "unfinished": unfinished,
+            "missing": self.missing("its jobs did not finish"),
+            "papers": self.papers,
+            "config": self.shown_config(),
+        }

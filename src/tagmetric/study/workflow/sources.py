@@ -1,0 +1,149 @@
+"""Where each data set's files come from: a local folder, a local archive, or a download."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from tagmetric.data.folders import matches, visible_files
+from tagmetric.errors import InputError
+from tagmetric.study.workflow.methods import Config
+
+
+class Sources:
+    def __init__(self, config: Config) -> None:
+        self._collections, self._sources = config["collections"], config["sources"]
+        self._table_defaults, self._datasets = config["table_defaults"], config["datasets"]
+
+    def of(self, dataset: str) -> list[str]:
+        return self._collections[dataset].get("sources", [])
+
+    def local_path(self, dataset: str) -> Path | None:
+        if configured := self._collections[dataset].get("path"):
+            path = Path(configured).expanduser().resolve()
+            if not path.exists():
+                raise InputError(f"config: collections.{dataset}.path: {path} does not exist")
+            return path
+        root = os.environ.get("TAGMETRIC_DATA")
+        if root and not Path(root).is_dir():
+            raise InputError(f"TAGMETRIC_DATA: {Path(root).resolve()} is not a folder")
+        return path.resolve() if root and (path := Path(root, dataset)).is_dir() else None
+
+    def unpacked_copy(self, dataset: str, source: str) -> Path | None:
+        """The local folder, if it holds the source unpacked. The first pattern of `members` tells."""
+        marker = self._sources[source]["members"][:1]
+        is_unpacked = any(matches(name, marker) for name in self._local_files(dataset))
+        return self.local_path(dataset) if is_unpacked else None
+
+    def local_archive(self, dataset: str, source: str) -> Path | None:
+        if not (path := self.local_path(dataset)):
+            return None
+        if path.is_file() and source == self.of(dataset)[0]:
+            return path
+        file = self._sources[source]["file"]
+        return next((path / name for name in self._local_files(dataset) if Path(name).name == file), None)
+
+    def archive(self, dataset: str, source: str) -> str:
+        """The local archive if there is one, or else the file that a rule downloads or generates."""
+        folder = "downloads" if self._sources[source]["urls"] else "generated"
+        return str(self.local_archive(dataset, source) or f"resources/{folder}/{self._sources[source]['file']}")
+
+    def folder(self, dataset: str, source: str) -> str:
+        return str(self.unpacked_copy(dataset, source) or f"resources/{dataset}/{source}")
+
+    def archive_fingerprint(self, dataset: str, source: str) -> str | None:
+        archive = self.local_archive(dataset, source)
+        return _fingerprint([str(archive)]) if archive else None
+
+    def members_fingerprint(self, dataset: str, source: str) -> str | None:
+        folder = self.unpacked_copy(dataset, source)
+        members = tuple(self._sources[source]["members"])
+        return _members_fingerprint(folder, self._written, members) if folder else None
+
+    def file_count(self, dataset: str) -> int:
+        return len(self._local_files(dataset))
+
+    def reading(self, dataset: str) -> dict[str, Any]:
+        """The settings of the job that reads a data set."""
+        collection = self._collections[dataset]
+        reader = collection.get("reader", "table")
+        settings = {
+            "name": dataset,
+            "reader": reader,
+            "expect": collection.get("expect", {}),
+            "skip_broken": collection.get("skip_broken", False),
+        }
+        if reader != "table":
+            return settings | {"options": {key: collection[key] for key in ["prefix"] if key in collection}}
+        path = self.local_path(dataset)
+        options = self._table_defaults | {key: collection[key] for key in self._table_defaults if key in collection}
+        options["labels"] = str(_beside(path, options["labels"]))
+        options["features"] = {name: str(_beside(path, file)) for name, file in options["features"].items()}
+        fingerprints = [
+            path and _photos_fingerprint(path, self._written),
+            _fingerprint([options["labels"], *options["features"].values()]),
+        ]
+        return settings | {"folder": path and str(path), "options": options, "fingerprints": fingerprints}
+
+    def download(self, file: str) -> dict[str, Any]:
+        name, source = next((name, source) for name, source in self._sources.items() if source["file"] == file)
+        users = [dataset for dataset in self._collections if name in self.of(dataset)]
+        users = [dataset for dataset in users if dataset in self._datasets] or users
+        places = " or ".join(f"$TAGMETRIC_DATA/{dataset}/" for dataset in users)
+        advice = (
+            f"Put a copy of {file} in {places}, or set collections.{users[0]}.path in the config. "
+            f"To go on without it, leave {' and '.join(users)} out of the config's list `datasets`."
+        )
+        return {"sha256": None, "byte_stable": True} | source | {"advice": advice}
+
+    def _local_files(self, dataset: str) -> list[str]:
+        path = self.local_path(dataset)
+        return _listing(path, self._written) if path else []
+
+    @cached_property
+    def _written(self) -> tuple[Path, ...]:
+        """Where the workflow writes, which may be inside a data set's folder, as with `path: .`."""
+        results = ["report.html", "tables", "figures", "logs", "reference", *self._collections]
+        unpacked = [f"{dataset}/{source}" for dataset in self._collections for source in self.of(dataset)]
+        resources = ["downloads", "generated", "logs", *unpacked]
+        paths = [Path("results", name) for name in results] + [Path("resources", name) for name in resources]
+        return tuple(path.resolve() for path in paths)
+
+
+def _beside(folder: Path | None, file: str) -> Path:
+    """A relative name means a file in the collection's folder if it is there, else one in the working folder."""
+    path = Path(file).expanduser()
+    return (folder / path if folder and ((folder / path).exists() or not path.exists()) else path).resolve()
+
+
+@cache
+def _listing(folder: Path, left_out: tuple[Path, ...]) -> list[str]:
+    inside = (path.relative_to(folder) for path in left_out if folder in path.parents)
+    prefixes = tuple(f"{path.as_posix()}/" for path in inside)
+    return [name for name in visible_files(folder) if not f"{name}/".startswith(prefixes)]
+
+
+@cache
+def _photos_fingerprint(folder: Path, left_out: tuple[Path, ...]) -> str:
+    from tagmetric.data.images import is_photo  # NumPy and Pillow are too slow for every start
+
+    return _fingerprint(f"{folder}/{name}" for name in _listing(folder, left_out) if is_photo(folder / name))
+
+
+@cache
+def _members_fingerprint(folder: Path, left_out: tuple[Path, ...], members: tuple[str, ...]) -> str:
+    return _fingerprint(f"{folder}/{name}" for name in _listing(folder, left_out) if matches(name, members))
+
+
+def _fingerprint(paths: Iterable[str]) -> str:
+    """Changes with any of a user's files, which are no inputs, so Snakemake would not notice by itself."""
+    digest = hashlib.sha256()
+    for path in paths:
+        try:
+            status = os.stat(path)  # noqa: PTH116 (pathlib would double a no-op run's time)
+        except OSError:  # missing, or a dangling link
+            continue
+        digest.update(os.fsencode(f"{path} {status.st_size} {status.st_mtime_ns}\n"))
+    return digest.hexdigest()

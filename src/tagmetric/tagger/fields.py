@@ -1,0 +1,152 @@
+"""The kinds of value in a model file: how each is stored as arrays and JSON, and checked when it is loaded."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tagmetric.arguments import Limit
+
+Axis = str | int  # the name of a size, or the size itself
+
+
+class Sizes(dict[str, int]):
+    """Such as the number of words. The first array with an axis of some name sets the size that all must have."""
+
+    def hold(self, where: str, shape: tuple[int, ...], axes: tuple[Axis, ...]) -> None:
+        if len(shape) != len(axes) or 0 in shape:
+            raise ValueError(f"{where} has the shape {shape}")
+        for size, axis in zip(shape, axes, strict=True):
+            expected = axis if isinstance(axis, int) else self.setdefault(axis, size)
+            if size != expected:
+                raise ValueError(f"{where} has the shape {shape}, where {expected} is needed in place of {size}")
+
+
+class Field:
+    def stored(self, value: Any) -> Any:
+        return value
+
+    def loaded(self, stored: Any, where: str, sizes: Sizes) -> Any:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Value(Field):
+    """JSON, under a limit."""
+
+    limit: Limit
+
+    def stored(self, value: Any) -> Any:
+        return value.item() if isinstance(value, np.generic) else value
+
+    def loaded(self, stored: Any, where: str, sizes: Sizes) -> Any:
+        if not self.limit.allows(stored):
+            raise ValueError(f"{where} must be {self.limit.description}")
+        return stored
+
+
+class Array(Field):
+    """Of floats, unless `kinds` allows others."""
+
+    def __init__(self, *axes: Axis, kinds: str = "f") -> None:
+        self.axes, self.kinds = axes, kinds
+
+    def loaded(self, stored: Any, where: str, sizes: Sizes) -> Any:
+        if not isinstance(stored, np.ndarray):
+            raise ValueError(f"{where} is no dense array")
+        sizes.hold(where, stored.shape, self.axes)
+        self._check_entries(stored, where)
+        return stored
+
+    def _check_entries(self, entries: np.ndarray, where: str) -> None:
+        if entries.dtype.kind not in self.kinds or entries.dtype.char in "eg" or not entries.dtype.isnative:
+            raise ValueError(f"{where} has the type {entries.dtype}")
+        if not np.isfinite(entries).all():
+            raise ValueError(f"{where} has values that are not finite")
+
+
+class Sparse(Array):
+    def loaded(self, stored: Any, where: str, sizes: Sizes) -> Any:
+        """The compiled loops trust every index."""
+        if not sparse.issparse(stored):
+            raise ValueError(f"{where} is no sparse matrix")
+        sizes.hold(where, stored.shape, self.axes)
+        self._check_entries(stored.data, where)
+        if stored.indices.min(initial=0) < 0 or stored.indices.max(initial=0) >= stored.shape[1]:
+            raise ValueError(f"{where} has a column out of range")
+        if (np.diff(stored.indptr) < 0).any() or np.diff(stored.indptr).max() > stored.shape[1]:
+            raise ValueError(f"{where} has a row out of range")
+        return stored
+
+
+@dataclass(frozen=True)
+class Optional(Field):
+    field: Field
+
+    def stored(self, value: Any) -> Any:
+        return None if value is None else self.field.stored(value)
+
+    def loaded(self, stored: Any, where: str, sizes: Sizes) -> Any:
+        return None if stored is None else self.field.loaded(stored, where, sizes)
+
+
+@dataclass(frozen=True)
+class ByName(Field):
+    """A dict that is not empty. `field_of` gives each entry's kind, from its name and its value."""
+
+    field_of: Callable[[str, Any], Field]
+
+    def stored(self, value: Mapping[str, Any]) -> Any:
+        return {name: self.field_of(name, item).stored(item) for name, item in value.items()}
+
+    def loaded(self, stored: Any, where: str, sizes: Sizes) -> Any:
+        if not isinstance(stored, dict) or not stored:
+            raise ValueError(f"{where} is empty")
+        return {name: self.field_of(name, item).loaded(item, f"{where}/{name}", sizes) for name, item in stored.items()}
+
+
+@dataclass(frozen=True)
+class InOrder(Field):
+    field: Field
+
+    def stored(self, value: tuple[Any, ...]) -> Any:
+        return {str(place): self.field.stored(item) for place, item in enumerate(value)}
+
+    def loaded(self, stored: Any, where: str, sizes: Sizes) -> Any:
+        return tuple(self.field.loaded(stored[str(place)], f"{where}/{place}", sizes) for place in range(len(stored)))
+
+
+class Record(NamedTuple):
+    """A class, and the stored names of its constructor's arguments, in their order. So its own names may change."""
+
+    class_path: str
+    fields: Mapping[str, Field] = {}
+    is_consistent: Callable[[Any, Sizes], bool] = lambda value, sizes: True
+
+
+class OneOf(Field):
+    """One of several records, by its stable id."""
+
+    def __init__(self, **records: Record) -> None:
+        self._records = records
+
+    def stored(self, value: Any) -> Any:
+        class_path = f"{type(value).__module__}.{type(value).__name__}"
+        (kind,) = (kind for kind, record in self._records.items() if record.class_path == class_path)
+        arguments = [getattr(value, name) for name in getattr(value, "__match_args__", ())]
+        fields = zip(self._records[kind].fields.items(), arguments, strict=True)
+        return {"id": kind} | {name: field.stored(argument) for (name, field), argument in fields}
+
+    def loaded(self, stored: Any, where: str, sizes: Sizes) -> Any:
+        if stored["id"] not in self._records:
+            raise ValueError(f"{where} is of the unknown kind {stored['id']!r}")
+        record = self._records[stored["id"]]
+        arguments = [field.loaded(stored[name], f"{where}/{name}", sizes) for name, field in record.fields.items()]
+        module, _, name = record.class_path.rpartition(".")
+        value = getattr(import_module(module), name)(*arguments)
+        if not record.is_consistent(value, sizes):
+            raise ValueError(f"the parts of {where} do not fit each other")
+        return value

@@ -1,0 +1,61 @@
+"""Format 2 of the features: each family's stable id and full settings, and what it has learned."""
+
+from dataclasses import asdict
+from typing import Any
+
+from tagmetric.arguments import TEXT, list_of, whole_number
+from tagmetric.data.images import MIN_SIDE
+from tagmetric.features.catalogue import EMBEDDING, extracted_from, feature_names
+from tagmetric.features.describer import Describer, Extractor
+from tagmetric.files import flatten
+from tagmetric.tagger.fields import Array, ByName, Field, Sizes, Value
+from tagmetric.tagger.stored_predictor import width_of
+
+
+class _Extractor(Field):
+    def stored(self, value: Extractor) -> Any:
+        harris = asdict(value.harris) if value.harris else {}
+        settings = {"id": value.kind, "family": asdict(value.family), "max_side": value.max_side, "harris": harris}
+        return {"settings": [settings], "learned": value.learned}  # in a list, they stay one piece of JSON
+
+    def loaded(self, stored: Any, where: str, sizes: Sizes) -> Extractor:
+        (settings,) = stored["settings"]
+        max_side = Value(whole_number(MIN_SIDE)).loaded(settings["max_side"], f"{where}/max_side", sizes)
+        extractor = Extractor.of(settings["id"], settings["family"], max_side, settings["harris"])
+        arrays = flatten(stored["learned"])
+        for name, shape in extractor.family.learned_shapes.items():
+            if Array(*shape).loaded(arrays[name], f"{where}/{name}", sizes).dtype != "float32":
+                raise ValueError(f"{where}/{name} has the type {arrays[name].dtype}")
+        sizes.update({width_of(name): width for name, width in extractor.family.widths.items() if width})
+        return extractor._replace(learned=stored["learned"])
+
+
+class _Describer(Field):
+    _extractors = ByName(lambda name, _: _Extractor())
+
+    def stored(self, value: Describer) -> Any:
+        families = self._extractors.stored(value.extractors)
+        return {"families": families, "names": value.feature_names, "embedding": value.embedding}
+
+    def loaded(self, stored: Any, where: str, sizes: Sizes) -> Describer:
+        extractors = self._extractors.loaded(stored["families"], f"{where}/families", sizes)
+        names = Value(list_of(TEXT)).loaded(stored["names"], f"{where}/names", sizes)
+        made = {name for extractor in extractors.values() for name in extractor.family.widths}
+        if stored["embedding"] is not None:
+            _check_embedding(stored["embedding"], made, f"{where}/embedding", sizes)
+            made.add(EMBEDDING)
+        if lacking := set(names) - made:
+            raise ValueError(f"nothing makes the feature {lacking.pop()}")
+        return Describer(extractors, names, stored["embedding"])
+
+
+def _check_embedding(embedding: Any, made: set[str], where: str, sizes: Sizes) -> None:
+    names = feature_names(extracted_from("embedding"))
+    if not made >= set(names) == set(embedding["axes"]):
+        raise ValueError(f"{where} lacks a histogram")
+    for name in names:
+        Array(width_of(name)).loaded(embedding["means"][name], f"{where}/means/{name}", sizes)
+        Array(width_of(name), width_of(EMBEDDING)).loaded(embedding["axes"][name], f"{where}/axes/{name}", sizes)
+
+
+DESCRIBER = _Describer()
