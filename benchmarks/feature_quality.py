@@ -12,13 +12,13 @@ import numpy as np
 from scipy import sparse
 from scipy.io import loadmat
 from scipy.spatial.distance import cdist, pdist
+from tagmetric.models.crm import Crm
+from tagmetric.models.validation import Validation
 
 from tagmetric.data.collection import hash_order
 from tagmetric.data.readers.inria import read_vectors
 from tagmetric.features.harris import harris_laplace
 from tagmetric.features.matrices import Matrix, load_feature
-from tagmetric.models.crm import Crm
-from tagmetric.models.validation import Validation
 from tagmetric.study.workflow.plan import Plan
 
 from common import CONFIG, Corel5k

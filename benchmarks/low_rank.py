@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from tagmetric.models.registry import build
+from tagmetric.models.validation import Validation
 
 from tagmetric.data.readers.inria import FEATURES
 from tagmetric.features.matrices import take
-from tagmetric.models.registry import build
-from tagmetric.models.validation import Validation
 from tagmetric.study.workflow.methods import Method
 
 import stand_ins

@@ -20,8 +20,8 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from tagmetric.study.evaluation.costs import stage_costs
 from tagmetric.files import read_json
+from tagmetric.study.evaluation.costs import stage_costs
 from tagmetric.study.workflow import FOLDER
 from tagmetric.study.workflow.config import defaults
 

@@ -112,7 +112,7 @@ def finished_run(wildcards):
 
 def table_settings(wildcards):
     missing = reports.missing(f"this table covers {wildcards.dataset} alone; see results/tables")
-    return {"run": reports.run(wildcards.dataset), "papers": reports.papers, "missing": missing}
+    return {"planned": reports.run(wildcards.dataset), "papers": reports.papers, "missing": missing}
 
 
 def repeated_methods(dataset):

@@ -11,7 +11,7 @@ rule download_source:
     resources:
         mem_mb=300,
     params:
-        digest=lambda w: sources.download(w.file)["sha256"],
+        digest=lambda w: sources.download(w.file)["digest"],
         # Snakemake does not track a param whose function takes `output`, so a new mirror or timeout reruns nothing.
         settings=lambda w, output: sources.download(w.file) | config["downloads"],
     script:
@@ -51,9 +51,9 @@ rule unpack_source:
         settings=lambda w: {
             # A user's path is no input, as Snakemake would read its braces as wildcards.
             "archive": sources.archive(w.dataset, w.source),
-            "fingerprint": sources.archive_fingerprint(w.dataset, w.source),
             "members": config["sources"][w.source]["members"],
         },
+        fingerprint=lambda w: sources.archive_fingerprint(w.dataset, w.source),
     script:
         "../scripts/unpack_source.py"
 
@@ -73,10 +73,10 @@ rule verify_source:
         settings=lambda w: {
             "source": w.source,
             "folder": sources.folder(w.dataset, w.source),
-            "fingerprint": sources.members_fingerprint(w.dataset, w.source),
             "members": config["sources"][w.source]["members"],
             "digest": config["sources"][w.source].get("members_digest"),
         },
+        fingerprint=lambda w: sources.members_fingerprint(w.dataset, w.source),
     script:
         "../scripts/verify_source.py"
 

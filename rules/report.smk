@@ -48,7 +48,7 @@ rule draw_figure:
         settings=lambda w: {
             "module": FIGURES[w.figure][0],
             "figure": w.figure,
-            "run": reports.run(w.dataset),
+            "planned": reports.run(w.dataset),
             "published": reports.papers["published"],
         },
     script:

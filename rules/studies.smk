@@ -54,7 +54,7 @@ rule bar_own_group:
     resources:
         mem_mb=model_memory,
     params:
-        settings=lambda w: {"run": reports.run(w.dataset), "features": plan.feature_files(w.dataset, "crm15")},
+        settings=lambda w: {"planned": reports.run(w.dataset), "features": plan.feature_files(w.dataset, "crm15")},
     script:
         "../scripts/bar_own_group.py"
 

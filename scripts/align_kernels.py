@@ -6,16 +6,17 @@ from tagmetric.files import write_json
 from tagmetric.recipe import Recipe
 from tagmetric.selection import Validation
 from tagmetric.study.workflow.job import log, run
-from tagmetric.study.workflow.training import Split
+from tagmetric.study.workflow.methods import Config
+from tagmetric.study.workflow.training import FeatureFiles, Split
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    split, recipe = Split.load(inputs.split), Recipe(**settings["recipe"])
-    training, _ = split.training_and_test(settings["features"])
+def main(inputs: Any, outputs: Any, recipe: Config, protocols: list[str], features: FeatureFiles) -> None:
+    split, method = Split.load(inputs.split), Recipe(**recipe)
+    training, _ = split.training_and_test(features)
     validation = Validation(training, split.labels, split.folds, inputs.distances)
-    for protocol, path in zip(settings["protocols"], outputs.alignments, strict=True):
+    for protocol, path in zip(protocols, outputs.alignments, strict=True):
         log.info("for the protocol %s", protocol)
-        write_json(path, recipe.first_stage(training, validation, protocol))
+        write_json(path, method.first_stage(training, validation, protocol))
 
 
 if __name__ == "__main__":

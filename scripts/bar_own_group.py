@@ -17,16 +17,17 @@ from tagmetric.study.evaluation.own_group import findable, scores_without_own_gr
 from tagmetric.study.evaluation.results import Results
 from tagmetric.study.report.table import Table, interval_cells, interval_columns
 from tagmetric.study.workflow.job import run
-from tagmetric.study.workflow.training import Split
+from tagmetric.study.workflow.methods import Config
+from tagmetric.study.workflow.training import FeatureFiles, Split
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    results, split = Results(**settings["run"]), Split.load(inputs.split)
+def main(inputs: Any, outputs: Any, planned: Config, features: FeatureFiles) -> None:
+    results, split = Results.of(planned), Split.load(inputs.split)
     groups, labels, truth = results.collection.groups, split.labels, results.test.labels
     if groups is None:
         raise InputError(f"{results.name} has no groups, so no image can be barred from its own")
     training_groups, test_groups = np.split(groups, [len(labels)])
-    training, test = split.training_and_test(settings["features"])
+    training, test = split.training_and_test(features)
     validation = Validation(training, labels, split.folds)
     reachable = findable(truth, test_groups, labels, training_groups)
 

@@ -10,14 +10,14 @@ from tagmetric.study.evaluation.reference import departures
 from tagmetric.study.workflow.job import log, run
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    fresh, reference = (pd.read_csv(path, dtype={"method": str}) for path in (inputs.metrics, settings["reference"]))
-    compared, beyond = departures(fresh, reference, settings["tolerance"])
+def main(inputs: Any, outputs: Any, reference: str, tolerance: float) -> None:
+    fresh, committed = (pd.read_csv(path, dtype={"method": str}) for path in (inputs.metrics, reference))
+    compared, beyond = departures(fresh, committed, tolerance)
     if not compared:
-        raise InputError(f"{inputs.metrics} has no method in common with {settings['reference']}")
+        raise InputError(f"{inputs.metrics} has no method in common with {reference}")
     if beyond:
         raise InputError("\n  ".join([f"{inputs.metrics} departs from the reference results:", *beyond]))
-    message = f"{compared} of the {len(reference)} reference rows were run, and all are within {settings['tolerance']}"
+    message = f"{compared} of the {len(committed)} reference rows were run, and all are within {tolerance}"
     log.warning(message)
     write_text(outputs.verdict, message + "\n")
 

@@ -6,11 +6,12 @@ from typing import Any
 from tagmetric.study.evaluation.results import Results
 from tagmetric.study.report.stability import stability_table
 from tagmetric.study.workflow.job import run
+from tagmetric.study.workflow.methods import Config
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    runs = {seed: Results(**arguments) for seed, arguments in settings["runs"]}
-    stability_table(runs, settings["methods"]).save(Path(outputs[0]).with_suffix(""))
+def main(inputs: Any, outputs: Any, runs: list[tuple[int, Config]], methods: list[str]) -> None:
+    results = {seed: Results.of(planned) for seed, planned in runs}
+    stability_table(results, methods).save(Path(outputs[0]).with_suffix(""))
 
 
 if __name__ == "__main__":

@@ -5,13 +5,14 @@ from typing import Any
 from tagmetric.distances.bank import store_bank
 from tagmetric.distances.kernels import Pair, all_kernels
 from tagmetric.study.workflow.job import run
+from tagmetric.study.workflow.methods import Config
 from tagmetric.study.workflow.training import Split
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    split, name = Split.load(inputs.split), settings["feature"]
-    training, _ = split.training_and_test({name: inputs.features})
-    pairs = [Pair(name, kernel) for kernel in all_kernels(training[name], **settings["kernels"])]
+def main(inputs: Any, outputs: Any, feature: str, kernels: Config) -> None:
+    split = Split.load(inputs.split)
+    training, _ = split.training_and_test({feature: inputs.features})
+    pairs = [Pair(feature, kernel) for kernel in all_kernels(training[feature], **kernels)]
     store_bank(outputs.bank, training, split.folds, pairs)
 
 

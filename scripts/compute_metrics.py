@@ -12,7 +12,7 @@ from tagmetric.study.evaluation.scores import Scores
 from tagmetric.study.workflow.job import run
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
+def main(inputs: Any, outputs: Any) -> None:
     collection, rows = Collection(**load_arrays(inputs.collection)), []
     for path in inputs.scores:
         method, protocol = Path(path).stem.rsplit(".", 1)

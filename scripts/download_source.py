@@ -10,25 +10,34 @@ from tagmetric.files import sha256, write_text
 from tagmetric.study.workflow.job import log, run
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
+def main(
+    inputs: Any,
+    outputs: Any,
+    urls: list[str],
+    digest: str | None,
+    byte_stable: bool,
+    terms: str,
+    advice: str,
+    timeout: float,
+    retries: int,
+) -> None:
     # Snakemake deletes an output before it reruns a job. The kept file spares a second download then.
     output = Path(outputs.file)
     kept = output.parent / "kept" / output.name
     record = kept.with_name(f"{kept.name}.sha256")
     discard_if_damaged(kept, record)
     recorded = record.read_text().strip() if record.exists() else None
-    digest = settings["sha256"] or recorded
-    if not kept.exists() or (digest and digest != sha256(kept)):
-        log.warning("Downloading %s. Terms: %s", output.name, settings["terms"])
-        advice = settings["advice"]
-        if recorded and not settings["sha256"]:
+    expected = digest or recorded
+    if not kept.exists() or (expected and expected != sha256(kept)):
+        log.warning("Downloading %s. Terms: %s", output.name, terms)
+        if recorded and not digest:
             advice += f" To accept a changed file, delete {record}."
-        is_proven = download(settings["urls"], kept, digest, settings["timeout"], settings["retries"], advice)
+        is_proven = download(urls, kept, expected, timeout, retries, advice)
         if not is_proven:  # so that deleting the output is enough to fetch it again
             log.warning("The server states no length for %s, so it may be cut. No digest is recorded.", output.name)
             kept.replace(output)
             return
-    if settings["byte_stable"]:
+    if byte_stable:
         write_text(record, sha256(kept) + "\n")
     try:
         output.hardlink_to(kept)

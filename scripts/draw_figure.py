@@ -6,11 +6,12 @@ from typing import Any
 from tagmetric.study.evaluation.results import Results
 from tagmetric.study.report.drawing import save_figure
 from tagmetric.study.workflow.job import run
+from tagmetric.study.workflow.methods import Config
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    draw = getattr(import_module(f"tagmetric.study.report.{settings['module']}"), settings["figure"])
-    save_figure(draw(Results(**settings["run"]), settings["published"]), [outputs.png, outputs.pdf])
+def main(inputs: Any, outputs: Any, module: str, figure: str, planned: Config, published: Config) -> None:
+    draw = getattr(import_module(f"tagmetric.study.report.{module}"), figure)
+    save_figure(draw(Results.of(planned), published), [outputs.png, outputs.pdf])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from tagmetric.files import load_arrays, save_arrays
 from tagmetric.study.workflow.job import run
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
+def main(inputs: Any, outputs: Any) -> None:
     histograms = load_arrays(inputs.features)
     save_arrays(outputs.features, {EMBEDDING: embed(histograms, load_arrays(inputs.embedding))} if histograms else {})
 

@@ -8,7 +8,7 @@ from tagmetric.files import load_arrays, save_arrays
 from tagmetric.study.workflow.job import run
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
+def main(inputs: Any, outputs: Any, **settings: Any) -> None:
     embedding = Embedding(**settings)
     count = min(embedding.samples, int(load_arrays(inputs.images)["training_count"]))
     histograms = load_first_rows(inputs.features, count)

@@ -8,20 +8,21 @@ from tagmetric.recipe import Recipe
 from tagmetric.selection import Validation
 from tagmetric.study.evaluation.scores import Scores
 from tagmetric.study.workflow.job import log, run
-from tagmetric.study.workflow.training import Split
+from tagmetric.study.workflow.methods import Config
+from tagmetric.study.workflow.training import FeatureFiles, Split
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> dict[str, float]:
-    split, recipe = Split.load(inputs.split), Recipe(**settings["recipe"])
-    training, test = split.training_and_test(settings["features"])
+def main(inputs: Any, outputs: Any, recipe: Config, protocols: list[str], features: FeatureFiles) -> dict[str, float]:
+    split, method = Split.load(inputs.split), Recipe(**recipe)
+    training, test = split.training_and_test(features)
     validation = Validation(training, split.labels, split.folds, inputs.distances)
 
     scoring_seconds = {}
-    for number, protocol in enumerate(settings["protocols"]):
+    for number, protocol in enumerate(protocols):
         log.info("fitting for the protocol %s", protocol)
         if inputs.earlier:
-            recipe = recipe.with_pairs(read_json(inputs.earlier[number])["pairs"])
-        fit = recipe.fit(training, validation, protocol, first_stage(inputs, number))
+            method = method.with_pairs(read_json(inputs.earlier[number])["pairs"])
+        fit = method.fit(training, validation, protocol, first_stage(inputs, number))
         start = time.process_time()
         scores, _, predicted = fit.predictor.annotate(test)
         scoring_seconds[protocol] = time.process_time() - start

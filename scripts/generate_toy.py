@@ -6,8 +6,8 @@ from tagmetric.data.toy import write_toy_archive
 from tagmetric.study.workflow.job import run
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    write_toy_archive(outputs.archive, settings["train"], settings["test"], seed=0)
+def main(inputs: Any, outputs: Any, train: int, test: int) -> None:
+    write_toy_archive(outputs.archive, train, test, seed=0)
 
 
 if __name__ == "__main__":

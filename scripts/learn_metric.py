@@ -6,16 +6,17 @@ from tagmetric.files import save_arrays
 from tagmetric.recipe import Recipe
 from tagmetric.selection import Validation
 from tagmetric.study.workflow.job import log, run
-from tagmetric.study.workflow.training import Split
+from tagmetric.study.workflow.methods import Config
+from tagmetric.study.workflow.training import FeatureFiles, Split
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    split, recipe = Split.load(inputs.split), Recipe(**settings["recipe"])
-    training, _ = split.training_and_test(settings["features"])
+def main(inputs: Any, outputs: Any, recipe: Config, protocols: list[str], features: FeatureFiles) -> None:
+    split, method = Split.load(inputs.split), Recipe(**recipe)
+    training, _ = split.training_and_test(features)
     validation = Validation(training, split.labels, split.folds)
-    for protocol, path in zip(settings["protocols"], outputs.metrics, strict=True):
+    for protocol, path in zip(protocols, outputs.metrics, strict=True):
         log.info("for the protocol %s", protocol)
-        save_arrays(path, recipe.first_stage(training, validation, protocol))
+        save_arrays(path, method.first_stage(training, validation, protocol))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from tagmetric.study.workflow.job import log, run
 from tagmetric.study.workflow.training import Split
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
+def main(inputs: Any, outputs: Any, **settings: int) -> None:
     collection = Collection(**load_arrays(inputs.collection))
     folds = validation_folds(collection, FoldSettings(**settings))
     log.info("validation folds of %s images", [len(fold) for fold in folds])

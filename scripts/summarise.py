@@ -7,7 +7,7 @@ from tagmetric.study.report.summary import write_summary
 from tagmetric.study.workflow.job import run
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
+def main(inputs: Any, outputs: Any, **settings: Any) -> None:
     write_summary(Path(outputs.page).parent, **settings)
 
 

@@ -7,8 +7,8 @@ from tagmetric.data.archives import unpack
 from tagmetric.study.workflow.job import run
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    unpack(Path(settings["archive"]), Path(outputs.folder), settings["members"])
+def main(inputs: Any, outputs: Any, archive: str, members: list[str]) -> None:
+    unpack(Path(archive), Path(outputs.folder), members)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,12 @@ from tagmetric.files import write_json
 from tagmetric.study.workflow.job import run
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    found = manifest(Path(settings["folder"]), settings["members"])
-    if settings["digest"] not in ("", None, found["digest"]):
+def main(inputs: Any, outputs: Any, source: str, folder: str, members: list[str], digest: str | None) -> None:
+    found = manifest(Path(folder), members)
+    if digest not in ("", None, found["digest"]):
         raise InputError(
             f"{found['folder']}: these {len(found['files']):,} files are not the published ones: some are missing, "
-            f"added or changed. To use them anyway, set sources.{settings['source']}.members_digest to "
+            f"added or changed. To use them anyway, set sources.{source}.members_digest to "
             f"{found['digest']} in the config."
         )
     write_json(outputs.manifest, found)

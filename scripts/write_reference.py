@@ -7,7 +7,7 @@ from tagmetric.files import atomic
 from tagmetric.study.workflow.job import run
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
+def main(inputs: Any, outputs: Any) -> None:
     for source, target in zip(inputs.files, outputs.files, strict=True):
         with atomic(target) as partial:
             shutil.copyfile(source, partial)

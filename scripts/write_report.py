@@ -7,12 +7,13 @@ from tagmetric.study.evaluation.results import Results
 from tagmetric.study.report.contents import own_tables, paper_tables, sections
 from tagmetric.study.report.page import page
 from tagmetric.study.workflow.job import run
+from tagmetric.study.workflow.methods import Config
 
 
-def main(inputs: Any, outputs: Any, settings: dict[str, Any]) -> None:
-    results, papers = Results(**settings["run"]), settings["papers"]
-    tables = sections(paper_tables([results], papers, settings["missing"]), [own_tables(results, papers)])
-    write_text(outputs.page, page(results.name, [results], tables, inputs.figures, settings["config"]))
+def main(inputs: Any, outputs: Any, planned: Config, papers: Config, missing: dict[str, str], config: Config) -> None:
+    results = Results.of(planned)
+    tables = sections(paper_tables([results], papers, missing), [own_tables(results, papers)])
+    write_text(outputs.page, page(results.name, [results], tables, inputs.figures, config))
 
 
 if __name__ == "__main__":

@@ -10,9 +10,10 @@ import numpy as np
 import yaml
 from scipy import sparse
 
-from tagmetric.features.matrices import take
-from tagmetric.models.registry import build
-from tagmetric.models.validation import Validation
+from tagmetric.features.catalogue import KINDS
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.recipe import Recipe
+from tagmetric.selection import Validation
 from tagmetric.study.workflow.config import checked, defaults, merged
 from tagmetric.study.workflow.methods import Method
 
@@ -35,7 +36,7 @@ def topic_labels(count, random, topics=8, words=24):
 
 def topic_histograms(topic, random, bins=40, draws=30):
     tastes = random.dirichlet(np.full(bins, 0.3), topic.max() + 1)
-    return sparse.csr_array(np.array([random.multinomial(draws, tastes[one]) for one in topic]))
+    return sparse.csr_array(np.array([random.multinomial(draws, taste) for taste in tastes[topic]]))
 
 
 def two_folds(size):
@@ -43,13 +44,16 @@ def two_folds(size):
 
 
 def fitted(method, protocol, features, labels, **settings):
-    entry = Method(CONFIG, method)
-    validation = Validation(features, labels, two_folds(len(labels) // 5))
-    return build(entry.class_path, protocol, entry.settings | settings).fit(features, labels, validation)
+    """One of the config's methods, as the workflow fits it."""
+    recipe = Method(CONFIG, method).recipe
+    recipe["settings"] |= settings
+    features = FeatureSet(dict(features.items()), KINDS)
+    return Recipe(**recipe).fit(features, Validation(features, labels, two_folds(len(labels) // 5)), protocol)
 
 
-def halves(features, count):
-    return take(features, slice(count)), take(features, slice(count, None))
+def halves(matrices, count):
+    features = FeatureSet(matrices, KINDS)
+    return features[:count], features[count:]
 
 
 class Workflow:

@@ -6,14 +6,14 @@ import numpy as np
 from metric_learn import LMNN, _util
 from scipy import sparse
 from sklearn.utils import check_array, check_X_y
-
-from tagmetric.features.embedding import unit_rows
 from tagmetric.models.csml.cutting_plane import Solver, cutting_plane
 from tagmetric.models.csml.learned import most_similar
 from tagmetric.models.csml.propagation import propagate, word_weights
 from tagmetric.models.csml.rankings import ShortRankings, label_term
 from tagmetric.models.csml.working_set import Stabilised
 from tagmetric.models.words import WordCounts, tie_order, top_words
+
+from tagmetric.features.embedding import unit_rows
 
 from common import CONFIG, Comparison, Corel5k, timed
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-
-from tagmetric.distances.kernels import Pair, all_kernels, default_pairs
 from tagmetric.models.objective import Objective
 from tagmetric.models.relevance import word_frequencies
 from tagmetric.models.validation import Validation
 from tagmetric.models.words import WordCounts, promote, top_words
+
+from tagmetric.distances.kernels import Pair, all_kernels, default_pairs
 
 from common import CONFIG, Comparison, Corel5k, timed
 

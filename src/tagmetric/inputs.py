@@ -1,6 +1,6 @@
 """From the arrays that users give an estimator to features and labels, or to an error that says what is wrong."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,9 +39,8 @@ def as_target(y: Any, owner: str) -> tuple[Target, np.ndarray]:
     """The form of y, and its labels."""
     if y is None:
         raise InputError(f"{owner} requires y to be passed, but the target y is None")
-    if isinstance(y, list | tuple) and any(isinstance(row, set | frozenset) or np.ndim(row) == 1 for row in y):
-        if len({len(row) for row in y}) > 1 or np.asarray([list(row) for row in y]).dtype.kind not in "biuf":
-            raise InputError("y holds a list of words for each image. Make it 0/1 with sklearn's MultiLabelBinarizer")
+    if isinstance(y, list | tuple) and _are_word_lists(y):
+        raise InputError("y holds a list of words for each image. Make it 0/1 with sklearn's MultiLabelBinarizer")
     y = dense(sparse.csr_array(y)) if sparse.issparse(y) else np.asarray(y)
     if y.ndim == 2 and y.shape[1] > 1:
         if not (labels := indicators(y)).any():
@@ -53,6 +52,12 @@ def as_target(y: Any, owner: str) -> tuple[Target, np.ndarray]:
     if len(target.classes) < 2:
         raise InputError("y has only one class, and at least two are needed")
     return target, target.as_labels(y)
+
+
+def _are_word_lists(rows: Sequence[Any]) -> bool:
+    if not all(isinstance(row, set | frozenset) or np.ndim(row) == 1 for row in rows):
+        return False
+    return len(set(map(len, rows))) > 1 or np.asarray([list(row) for row in rows]).dtype.kind not in "biuf"
 
 
 def indicators(y: Any) -> np.ndarray:
@@ -70,7 +75,7 @@ def as_features(estimator: BaseEstimator, X: Any, fitted_widths: Mapping[str, in
     is_training = fitted_widths is None
     checks = {"accept_sparse": "csr", "ensure_min_samples": MIN_TRAINING_IMAGES if is_training else 1}
     if isinstance(X, FeatureSet | Mapping):
-        if not all(isinstance(name, str) for name in X.keys()):  # noqa: SIM118 (a FeatureSet iterates over rows)
+        if not all(isinstance(name, str) for name, _ in X.items()):
             raise InputError("the names of the features must be text")
         matrices = {name: check_array(matrix, input_name=name, **checks) for name, matrix in X.items()}
         features = FeatureSet(matrices, X.kinds if isinstance(X, FeatureSet) else None)

@@ -184,7 +184,7 @@ def fit_annotator(
         return validation.held_out([fold], [trial.annotate(features[fold].matrices)[0]])
 
     final = fitted({}, features, validation)
-    return Fit(AnnotatorPredictor.of(final, list(filter(final.needs, features.keys()))), final.chosen_, held_out)
+    return Fit(AnnotatorPredictor.of(final, list(filter(final.needs, features.names))), final.chosen_, held_out)
 
 
 def _narrowed(settings: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, list[Any]]:

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from tagmetric.models.validation import Validation
 
 from tagmetric.distances.average import ScaledDistances
 from tagmetric.distances.bank import DirectBank, StoredBank, store_bank
 from tagmetric.distances.index import Index
 from tagmetric.distances.kernels import Kernel, Pair, all_kernels, default_pairs
-from tagmetric.models.validation import Validation
 
 from helpers import CONFIG, histograms
 

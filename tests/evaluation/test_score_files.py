@@ -7,9 +7,9 @@ import pytest
 from tagmetric.api import Tag
 from tagmetric.data.collection import Collection
 from tagmetric.errors import InputError
+from tagmetric.files import save_arrays, write_json
 from tagmetric.study.evaluation.ground_truth import ground_truth
 from tagmetric.study.evaluation.submission import read_submission
-from tagmetric.files import save_arrays, write_json
 from tagmetric.study.report.listing import write_rows
 
 WORDS = ["+1", "café", "name", "polar bear", "sky"]

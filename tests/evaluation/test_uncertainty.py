@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from scipy import stats
-
-from tagmetric.metrics import annotation_estimates
-from tagmetric.intervals import Estimate, interval
 from tagmetric.models.words import WordCounts, top_words
+
+from tagmetric.intervals import Estimate, interval
+from tagmetric.metrics import annotation_estimates
 
 
 def test_with_unrelated_words_it_is_students_paired_test():

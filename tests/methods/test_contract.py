@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy import sparse
+from tagmetric.models.registry import build
+from tagmetric.models.words import WordCounts
 
 from tagmetric.features.matrices import take
 from tagmetric.files import load_arrays, save_arrays
-from tagmetric.models.registry import build
-from tagmetric.models.words import WordCounts
 from tagmetric.study.workflow.methods import Method
 
 from helpers import CONFIG, fitted, halves, topic_histograms, topic_labels

@@ -9,15 +9,15 @@ from scipy import sparse
 from scipy.optimize import linprog
 from scipy.special import expit
 from sklearn.metrics import average_precision_score, roc_auc_score
-
-from tagmetric.errors import InputError
-from tagmetric.features.embedding import unit_rows
 from tagmetric.models.csml.cutting_plane import Solver, cutting_plane
 from tagmetric.models.csml.oracles import ORACLES
 from tagmetric.models.csml.propagation import propagate, word_weights
 from tagmetric.models.csml.rankings import ShortRankings, WholeRankings, label_term
 from tagmetric.models.csml.working_set import Printed, Stabilised
 from tagmetric.models.neighbours import nearest
+
+from tagmetric.errors import InputError
+from tagmetric.features.embedding import unit_rows
 
 from helpers import fitted, halves, topic_labels
 

@@ -4,7 +4,6 @@ from scipy import optimize
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 from sklearn.kernel_ridge import KernelRidge
-
 from tagmetric.models.calibration import fit_calibration, probabilities
 from tagmetric.models.ridge.decisions import expected_gains
 from tagmetric.models.ridge.kernel_weights import leave_one_out_error

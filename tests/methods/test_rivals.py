@@ -8,8 +8,6 @@ from scipy import sparse
 from scipy.optimize import approx_fprime
 from scipy.special import logsumexp, softmax
 from sklearn.linear_model import LogisticRegression
-
-from tagmetric.features.matrices import l1_normalised
 from tagmetric.models import tagprop
 from tagmetric.models.base_distances import Candidates
 from tagmetric.models.bin_weights import Neighbourhoods, WeightedDistances, margin_loss
@@ -18,6 +16,8 @@ from tagmetric.models.neighbours import nearest
 from tagmetric.models.regions import Mbrm, log_likelihoods
 from tagmetric.models.sigmoids import fit_sigmoids
 from tagmetric.models.two_pass import TwoPass
+
+from tagmetric.features.matrices import l1_normalised
 
 from helpers import fitted, histograms, topic_histograms, topic_labels
 

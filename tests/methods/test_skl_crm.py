@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from scipy import sparse
-
-from tagmetric.distances.kernels import Pair
 from tagmetric.models.objective import Objective, Trial
 from tagmetric.models.relevance import posterior, word_probabilities
 from tagmetric.models.skl_crm import greedy_alignment
 from tagmetric.models.validation import Validation
 from tagmetric.models.words import WordCounts, promote, top_words
+
+from tagmetric.distances.kernels import Pair
 
 from helpers import fitted, histograms, topic_histograms, topic_labels, two_folds
 

@@ -4,16 +4,16 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from tagmetric.models.words import top_words
 
 from tagmetric.data.collection import Collection
-from tagmetric.study.evaluation import claims
+from tagmetric.files import save_arrays, write_json
+from tagmetric.intervals import Interval
 from tagmetric.metrics import metrics
+from tagmetric.study.evaluation import claims
 from tagmetric.study.evaluation.published import published_value
 from tagmetric.study.evaluation.results import Results
 from tagmetric.study.evaluation.scores import Scores
-from tagmetric.intervals import Interval
-from tagmetric.files import save_arrays, write_json
-from tagmetric.models.words import top_words
 from tagmetric.study.report.contents import own_tables, paper_tables, sections
 from tagmetric.study.report.page import page
 from tagmetric.study.report.table import Table
@@ -33,8 +33,8 @@ def run(tmp_path_factory):
     words, labels = (np.array(["ships", "water", HOSTILE, *map(str, range(97))]), random.random((600, 100)) < 0.04)
     ids = np.arange(600).astype(str)
     save_arrays(folder / "work/collection.npz", vars(Collection(ids, words, labels, np.arange(600) >= 100)))
-    results, rows = Results(**REPORTS.run("corel5k") | {"folder": str(folder)}), []
-    results.methods["mbrm"]["why_not_run"] = "left out"
+    results, rows = Results.of(REPORTS.run("corel5k") | {"folder": str(folder)}), []
+    results.methods["mbrm"] = results.methods["mbrm"]._replace(why_not_run="left out")
     noise = random.normal(size=(500, 100))
     for method, protocol in results.runs():
         scores = (noise + labels[100:] * (3 if method == "skl_crm" else 0.8)).astype(np.float32)
@@ -74,7 +74,7 @@ def test_verdicts(run, claim, verdict):
 
 
 def test_a_claim_that_one_data_set_decides_is_not_listed_as_not_run_on_another(run):
-    other = Results(**REPORTS.run("corel5k_inria") | {"folder": run.folder})
+    other = Results.of(REPORTS.run("corel5k_inria") | {"folder": run.folder})
     rows = paper_tables([run, other], REPORTS.papers, REPORTS.missing("left out"))["verdicts"].rows
     assert [row["data_set"] for row in rows if row["claim"] == "V beats III and IV"] == ["corel5k"]
     assert [row["verdict"] for row in rows if row["claim"].startswith("The best kernel")] == ["not run"] * 2

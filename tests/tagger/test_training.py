@@ -8,9 +8,9 @@ import pytest
 
 import tagmetric
 from tagmetric.files import load_arrays, save_arrays
+from tagmetric.study.workflow import recipes
 from tagmetric.tagger import training
 from tagmetric.tagger.model_file import read_about
-from tagmetric.study.workflow import recipes
 
 from albums import table, train
 from helpers import CONFIG, ROOT

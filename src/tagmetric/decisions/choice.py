@@ -24,6 +24,7 @@ class WordsAbove:
 
 
 Choice = TopWords | WordsAbove
+FIVE_WORDS = TopWords()
 
 
 def tie_order(labels: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tagmetric.decisions.batch import ExpectedGain, Promotion, ShareOfMaximum
 from tagmetric.decisions.calibration import Calibration
-from tagmetric.decisions.choice import Choice, TopWords
+from tagmetric.decisions.choice import FIVE_WORDS, Choice, TopWords
 from tagmetric.decisions.rare_words import RareWordPriority
 from tagmetric.decisions.step import HeldOut, Step
 
@@ -36,7 +36,7 @@ class Decision:
     """A rule whose steps have learned."""
 
     steps: tuple[Step, ...] = ()
-    choice: Choice = TopWords()
+    choice: Choice = FIVE_WORDS
 
     @property
     def gives_probabilities(self) -> bool:
@@ -59,7 +59,7 @@ class Rule:
     """By default, the five words with the best scores."""
 
     steps: tuple[type[Step], ...] = ()
-    choice: Choice = TopWords()
+    choice: Choice = FIVE_WORDS
 
     @property
     def is_batch(self) -> bool:
@@ -80,7 +80,7 @@ class Rule:
         """The nearest rule that needs no held-out scores, for searches too long to learn in every trial."""
         if not any(step.learns for step in self.steps):
             return self
-        choice = self.choice if isinstance(self.choice, TopWords) else TopWords()
+        choice = self.choice if isinstance(self.choice, TopWords) else FIVE_WORDS
         return Rule((Promotion,) if self.is_batch else (), choice)
 
     def learned(self, held_out: Callable[[], HeldOut] | None = None) -> Decision:

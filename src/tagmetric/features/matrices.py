@@ -44,7 +44,7 @@ class FeatureSet:
         self.kinds = {name: (kinds or {}).get(name, kind) for name, kind in by_type.items()}
 
     @overload
-    def __getitem__(self, key: str) -> Matrix: ...  # type: ignore[overload-overlap]
+    def __getitem__(self, key: str) -> Matrix: ...
 
     @overload
     def __getitem__(self, key: Rows) -> "FeatureSet": ...
@@ -55,7 +55,7 @@ class FeatureSet:
             return self.matrices[key]
         if isinstance(key, tuple) and key[1:] == (...,):  # as scikit-learn asks for rows
             key = key[0]
-        rows = [key] if isinstance(key, int | np.integer) else key
+        rows: Any = [key] if isinstance(key, int | np.integer) else key
         return FeatureSet(take(self.matrices, rows), self.kinds)
 
     def __len__(self) -> int:
@@ -80,7 +80,8 @@ class FeatureSet:
     def shape(self) -> tuple[int, int]:
         return len(self), sum(self.widths.values())
 
-    def keys(self) -> list[str]:
+    @property
+    def names(self) -> list[str]:
         return list(self.matrices)
 
     def items(self) -> ItemsView[str, Matrix]:
@@ -97,7 +98,7 @@ class FeatureSet:
 
 def _as_matrix(given: Any) -> Matrix:
     """Counts become sparse integers, and values float32."""
-    matrix = sparse.csr_array(given) if sparse.issparse(given) else np.asarray(given)
+    matrix: Any = sparse.csr_array(given) if sparse.issparse(given) else np.asarray(given)
     if matrix.ndim < 2:
         raise InputError(f"a feature needs a row for each image, but one has the shape {matrix.shape}")
     entries = matrix.data if sparse.issparse(matrix) else matrix

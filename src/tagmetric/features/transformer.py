@@ -55,7 +55,7 @@ class ImageFeatures(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
     >>> from tagmetric import ImageFeatures
     >>> images = np.random.default_rng(0).integers(256, size=(4, 48, 64, 3), dtype=np.uint8)
     >>> X = ImageFeatures(["gist", "colour"]).fit_transform(images)
-    >>> X.keys(), X["Gist"].shape
+    >>> X.names, X["Gist"].shape
     (['Gist', 'Rgb', 'RgbV3H1', 'Lab', 'LabV3H1', 'Hsv', 'HsvV3H1'], (4, 512))
     """
 
@@ -98,7 +98,7 @@ class ImageFeatures(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         described = shuffled if describes_all else shuffled[:needed]
         unfitted = Describer.of(expanded(self.families), extractor)
         self._describer, features = unfitted.fit_describe(shuffled, described, embedding)
-        self.feature_names_ = features.keys()
+        self.feature_names_ = features.names
         return order, features
 
     def __sklearn_tags__(self) -> Tags:

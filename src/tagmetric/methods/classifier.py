@@ -29,13 +29,13 @@ class ClassifierModel:
 
     @classmethod
     def fitted(cls, classifier: Any, X: Any, labels: np.ndarray) -> "ClassifierModel":
-        is_everywhere = labels.all(axis=0)
+        is_everywhere = np.asarray(labels.all(axis=0))
         varies = labels.any(axis=0) & ~is_everywhere
         targets, tags = labels[:, varies].astype(int), get_tags(classifier).classifier_tags
         takes_all_words = tags is not None and tags.multi_label and targets.shape[1] > 1
         matrix, tasks = _as_input(classifier, X), [targets] if takes_all_words else targets.T
         classifiers = [clone(classifier).fit(matrix, task) for task in progress(tasks, type(classifier).__name__)]
-        return cls(classifiers, varies, is_everywhere, X.keys() if isinstance(X, FeatureSet) else [])
+        return cls(classifiers, varies, is_everywhere, X.names if isinstance(X, FeatureSet) else [])
 
     def scores(self, features: Any) -> np.ndarray:
         count = features.shape[0] if hasattr(features, "shape") else len(features)

@@ -68,7 +68,7 @@ class Training:
         if not collection.is_test.any():
             fit = self._fit(collection, features)
         calibration = None if fit.predictor.gives_probabilities else Calibration.learned(fit.held_out())
-        describer = describer.only([name for name in features.keys() if name in fit.predictor.model.feature_names])
+        describer = describer.only([name for name in features.names if name in fit.predictor.model.feature_names])
         return Model(self.name, collection.words.tolist(), quality, describer, fit.predictor, calibration)
 
     def _fit(self, collection: Collection, features: FeatureSet) -> Fit:

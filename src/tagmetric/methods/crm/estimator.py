@@ -81,7 +81,7 @@ class Crm(RelevanceEstimator):
         pairs = default_pairs(features) if self.pairs is None else [Pair.parse(text) for text in self.pairs]
         for name, kernel in pairs:
             if name not in features:
-                raise InputError(f"pairs: there is no feature {name}, only {', '.join(features.keys())}")
+                raise InputError(f"pairs: there is no feature {name}, only {', '.join(features.names)}")
             if kernel.needs_shares and not is_non_negative(features[name]):
                 raise InputError(f"pairs: {name} has negative values, which the kernel {kernel} cannot take")
         return list(dict.fromkeys(pairs))

@@ -42,7 +42,7 @@ class Objective:
         """Try each candidate beside the kept pairs, at every beta and mu. Among equal F1s the earlier ones win."""
         trials = []
         for pair, f1s in zip(candidates, self.grids(kept, candidates), strict=True):
-            b, m = np.unravel_index(f1s.argmax(), f1s.shape)
+            b, m = divmod(int(f1s.argmax()), len(self.mus))
             trials.append(Trial((*kept, pair), float(f1s[b, m]), self.betas[b], self.mus[m]))
         return trials
 

@@ -71,7 +71,7 @@ class Cmrm(Estimator):
 
 
 def _only_feature(features: FeatureSet, dimensions: int) -> str:
-    name, *others = features.keys()
+    name, *others = features.names
     if others or features[name].ndim != dimensions:
         raise InputError(f"this method reads one feature with {dimensions} axes, but was given {features}")
     return name

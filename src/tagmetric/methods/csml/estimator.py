@@ -168,7 +168,7 @@ class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMe
         return Learned.by(search, model, **learned.report | {"tried": tried})
 
     def _reduced_vectors(self, features: FeatureSet) -> Vectors:
-        return Vectors(features.keys(), self.dimension).reduced(features, self.n_components)
+        return Vectors(features.names, self.dimension).reduced(features, self.n_components)
 
     def _path(
         self, x: np.ndarray, labels: sparse.csr_array, cs: Sequence[float], rhos: Sequence[float]

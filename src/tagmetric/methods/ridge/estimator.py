@@ -124,7 +124,7 @@ class WkRidge(Estimator):
         return Learned.by(search, model, weights={str(pair): weight for pair, weight in mix.weights.items()})
 
     def _mix(self, features: FeatureSet, labels: np.ndarray) -> _Mix:
-        kernels = {name: self._kernels(features, name) for name in features.keys()}
+        kernels = {name: self._kernels(features, name) for name in features.names}
         pairs = [Pair(name, kernel) for name in kernels for kernel in kernels[name]]
         by_feature = (Index(matrix).distances(matrix, kernels[name]) for name, matrix in features.items())
         distances = np.concatenate(list(by_feature))

@@ -90,7 +90,7 @@ class TagProp(Estimator):
         search = validation.search(grid(neighbours=self.neighbours), validation.remembering(fold_scores))
         count = search.best.setting["neighbours"]
         weights, sigmoids = validation.remember(("parameters", count), lambda: parameters(count, np.empty(0, int)))
-        names = ["mean"] if self.variant == "sd" else features.keys()
+        names = ["mean"] if self.variant == "sd" else features.names
         model = TagPropModel(distances, labels, count, weights, sigmoids)
         return Learned.by(search, model, weights=dict(zip(names, weights.tolist(), strict=True)))
 

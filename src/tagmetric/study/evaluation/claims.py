@@ -30,8 +30,8 @@ def verdicts(
     for claim in claims["claims"]:
         if run.benchmark in claim["benchmarks"]:
             verdict, evidence = weakest([judge.finding(check) for check in claim["checks"]])
-            told = {"paper": f"{claim['paper']}, {claim['where']}", "claim": claim["claim"], "data_set": run.name}
-            rows.append(told | {"verdict": verdict, "evidence": evidence})
+            claimed = {"paper": f"{claim['paper']}, {claim['where']}", "claim": claim["claim"], "data_set": run.name}
+            rows.append(claimed | {"verdict": verdict, "evidence": evidence})
     return rows
 
 

@@ -1,8 +1,9 @@
 """A finished run on one data set, as tables, figures and verdicts read it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,31 +16,43 @@ from tagmetric.metrics import WordCounts, estimates
 from tagmetric.study.evaluation.scores import Scores
 
 
+class PlannedMethod(NamedTuple):
+    label: str
+    role: str
+    protocols: list[str]
+    stages: list[str]  # that a new image goes through before the model
+    why_not_run: str | None
+
+
 @dataclass
 class Results:
-    """`methods` has each known method's `label`, `role`, `protocols`, `stages` and `why_not_run` (None if it ran)."""
-
     name: str
     folder: str
     benchmark: str | None
-    methods: dict[str, dict[str, Any]]
+    methods: dict[str, PlannedMethod]  # all that the config knows
+
+    @classmethod
+    def of(cls, planned: Mapping[str, Any]) -> Self:
+        """From the plain values that a job is given."""
+        methods = {name: PlannedMethod(**method) for name, method in planned["methods"].items()}
+        return cls(planned["name"], planned["folder"], planned["benchmark"], methods)
 
     def __post_init__(self) -> None:
         self._estimates: dict[tuple[str, str], dict[str, Estimate]] = {}
 
     def ran(self, method: str, protocol: str = "single") -> bool:
-        return not self.why_not_run(method) and protocol in self.methods[method]["protocols"]
+        return not self.why_not_run(method) and protocol in self.methods[method].protocols
 
     def why_not_run(self, method: str) -> str | None:
-        return self.methods[method]["why_not_run"] if method in self.methods else "not among the config's methods"
+        return self.methods[method].why_not_run if method in self.methods else "not among the config's methods"
 
     def runs(self) -> list[tuple[str, str]]:
         return [
-            (name, protocol) for name in filter(self.ran, self.methods) for protocol in self.methods[name]["protocols"]
+            (name, protocol) for name in filter(self.ran, self.methods) for protocol in self.methods[name].protocols
         ]
 
     def label(self, method: str) -> str:
-        return self.methods[method]["label"] if method in self.methods else method
+        return self.methods[method].label if method in self.methods else method
 
     def measured(self, method: str, protocol: str) -> dict[str, Any]:
         """A row of metrics.csv."""

@@ -11,8 +11,8 @@ import numpy as np
 
 from tagmetric.data.collection import Collection
 from tagmetric.data.images import SUFFIXES
+from tagmetric.decisions.choice import WORDS_PER_IMAGE
 from tagmetric.errors import InputError
-from tagmetric.models.words import WORDS_PER_IMAGE
 from tagmetric.study.evaluation.score_files import ScoreFile, read_score_file
 
 log = logging.getLogger(__name__)

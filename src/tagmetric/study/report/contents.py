@@ -28,16 +28,16 @@ def own_tables(run: Results, papers: Mapping[str, Any]) -> dict[str, Table]:
     }
 
 
-def sections(printed: Mapping[str, Table], own: Sequence[Mapping[str, Table]]) -> dict[str, list[Table]]:
+def sections(printed: Mapping[str, Table], by_run: Sequence[Mapping[str, Table]]) -> dict[str, list[Table]]:
     """The tables in the order of a page."""
 
-    def each(*names: str) -> list[Table]:
-        return [one[name] for one in own for name in names]
+    def of_all_runs(*names: str) -> list[Table]:
+        return [run_tables[name] for run_tables in by_run for name in names]
 
     verdicts, *others = printed.values()
     return {
         "Verdicts": [verdicts],
-        "Tables": [*each("results", "results_pretrained", "gain_sources", "rivals"), *others],
-        "Settings": each("alignment", "settings"),
-        "Costs": each("costs"),
+        "Tables": [*of_all_runs("results", "results_pretrained", "gain_sources", "rivals"), *others],
+        "Settings": of_all_runs("alignment", "settings"),
+        "Costs": of_all_runs("costs"),
     }

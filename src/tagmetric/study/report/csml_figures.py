@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from tagmetric.models.words import WordCounts
+from tagmetric.metrics import WordCounts
 from tagmetric.study.evaluation.cooccurrence import conditional_probabilities, cooccurrence_shares
 from tagmetric.study.evaluation.results import Results
 from tagmetric.study.report.drawing import new_figure
@@ -51,7 +51,7 @@ def csml_figure4(run: Results, published: Mapping[str, Any]) -> Figure:
     for method, marker in zip(IMPLEMENTATIONS, "osD^v", strict=True):
         if run.ran(method):
             curve = [run.counts(method, "single", count) for count in range(2, 11)]
-            recalls, precisions = [one.recall for one in curve], [one.precision for one in curve]
+            recalls, precisions = [counts.recall for counts in curve], [counts.precision for counts in curve]
             (line,) = axis.plot(recalls, precisions, marker=marker, ms=4, label=run.label(method))
             axis.plot(recalls[3], precisions[3], "o", ms=11, mfc="none", color=line.get_color())
     axis.set(xlabel="mean recall (more words to the right; a ring marks five)", ylabel="mean precision")
@@ -83,7 +83,7 @@ def csml_convergence(run: Results, published: Mapping[str, Any]) -> Figure:
     for column, method in zip(axes.T, methods, strict=True):
         chosen = run.chosen(method, "single")
         for axis, key in zip(column, ("objective", "violation", "rank", "seconds"), strict=True):
-            axis.plot(range(1, len(chosen["rounds"]) + 1), [one[key] for one in chosen["rounds"]], ".-")
+            axis.plot(range(1, len(chosen["rounds"]) + 1), [record[key] for record in chosen["rounds"]], ".-")
             axis.set_ylabel(key if axis in axes[:, 0] else "")
             axis.xaxis.get_major_locator().set_params(integer=True)
         column[2].yaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)

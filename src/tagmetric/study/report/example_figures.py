@@ -53,11 +53,11 @@ def csml_figure7(run: Results, published: Mapping[str, Any]) -> Figure:
         f"CSML V: the top five test images of {run.name} for each query", (9, 7.5), len(queries), 5
     )
     ranking = ranked_images(run.scores("csml_v", "single").scores, test.ids)
-    for own, word in zip(axes, queries, strict=True):
-        for axis, row in zip(_blank(own), ranking[:, word], strict=False):
+    for query_axes, word in zip(axes, queries, strict=True):
+        for axis, row in zip(_blank(query_axes), ranking[:, word], strict=False):
             _show(axis, test, row)
             axis.set_xlabel(*(("has the word", {"c": GREEN}) if test.labels[row, word] else ("does not", {"c": RED})))
-        own[0].set_ylabel(vocabulary[word], size=11)
+        query_axes[0].set_ylabel(vocabulary[word], size=11)
     return figure
 
 

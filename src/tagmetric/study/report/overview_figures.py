@@ -21,7 +21,7 @@ _CONFIDENCE_BINS = [0, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1]
 
 def f1_overview(run: Results, published: Mapping[str, Any]) -> Figure:
     methods = [method for method, protocol in run.runs() if protocol == "single" and "+" not in method]
-    methods.sort(key=lambda method: max(run.measured(method, one)["f1"] for one in run.methods[method]["protocols"]))
+    methods.sort(key=lambda method: _best_f1(run, method))
     figure, ((axis,),) = new_figure(f"Test F1 on {run.name}, with 95% intervals", (8, 1.5 + 0.27 * len(methods)))
     for protocol, colour, shift in (("batch", BLUE, 0.17), ("single", ORANGE, -0.17)):
         for place, method in enumerate(methods):
@@ -39,15 +39,19 @@ def f1_overview(run: Results, published: Mapping[str, Any]) -> Figure:
     return figure
 
 
+def _best_f1(run: Results, method: str) -> float:
+    return max(run.measured(method, protocol)["f1"] for protocol in run.methods[method].protocols)
+
+
 def accuracy_and_time(run: Results, published: Mapping[str, Any]) -> Figure:
     figure, ((axis,),) = new_figure(f"Test F1 (single) against the time for one new image, on {run.name}", (10, 5))
     counts, points = (len(run.collection.ids), len(run.test.ids)), []
-    for method, told in run.methods.items():
-        is_shown = run.ran(method) and (method in _MAIN or "+" in method or told["role"] == "yours")
-        if is_shown and (seconds := seconds_per_image(Path(run.folder), method, told["stages"], *counts)):
+    for method, planned in run.methods.items():
+        is_shown = run.ran(method) and (method in _MAIN or "+" in method or planned.role == "yours")
+        if is_shown and (seconds := seconds_per_image(Path(run.folder), method, planned.stages, *counts)):
             points.append((run.measured(method, "single")["f1"], 1000 * seconds, method))
     for place, (f1, milliseconds, method) in enumerate(sorted(points)):
-        colour = GREEN if "+" in method else BLUE if run.methods[method]["role"] == "ours" else GREY
+        colour = GREEN if "+" in method else BLUE if run.methods[method].role == "ours" else GREY
         axis.plot(milliseconds, f1, "o", color=colour)
         # Labels stand in a column, as many points are close together.
         line = {"arrowstyle": "-", "color": colour, "lw": 0.5, "alpha": 0.6, "relpos": (0, 0.5)}
@@ -71,10 +75,10 @@ def reliability(run: Results, published: Mapping[str, Any]) -> Figure:
         counted = np.broadcast_to(counted, truth.shape)
         confidences, is_true = stored.scores[counted], truth[counted]
         bins = np.digitize(confidences, _CONFIDENCE_BINS[1:-1])
-        for own in (bins == number for number in np.unique(bins)):
-            ends = binomtest(int(is_true[own].sum()), int(own.sum())).proportion_ci(method="wilson")
-            axis.plot([confidences[own].mean()] * 2, [ends.low, ends.high], color=BLUE, lw=1)
-            axis.plot(confidences[own].mean(), is_true[own].mean(), "o", color=BLUE, ms=4)
+        for in_bin in (bins == number for number in np.unique(bins)):
+            ends = binomtest(int(is_true[in_bin].sum()), int(in_bin.sum())).proportion_ci(method="wilson")
+            axis.plot([confidences[in_bin].mean()] * 2, [ends.low, ends.high], color=BLUE, lw=1)
+            axis.plot(confidences[in_bin].mean(), is_true[in_bin].mean(), "o", color=BLUE, ms=4)
         axis.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls="--")
         axis.set(title=title, xlabel="confidence", aspect="equal")
     axes[0, 0].set_ylabel("share that is true, with 95% interval")

@@ -49,7 +49,7 @@ def _browser(run: Results) -> dict[str, Any] | None:
     if not runs:
         return None
     words = np.sort(run.test_words[:_MAX_WORDS])
-    tops = [ranked_images(run.scores(*one).scores[:, words], test.ids)[:_TOP].T for one in runs]
+    tops = [ranked_images(run.scores(*method_run).scores[:, words], test.ids)[:_TOP].T for method_run in runs]
     shown = np.unique(tops).tolist()
     return {
         "words": test.words[words].tolist(),

@@ -11,7 +11,7 @@ from tagmetric.study.report.drawing import BLUE, GREY, ORANGE, new_figure
 
 
 def f1_by_feature_count(chosen: Mapping[str, Any]) -> dict[int, float]:
-    return {len(one["pairs"]): one["validation_f1"] for one in chosen["rounds"]}
+    return {len(trial["pairs"]): trial["validation_f1"] for trial in chosen["rounds"]}
 
 
 def skl_crm_figure1(run: Results, published: Mapping[str, Any]) -> Figure:

@@ -13,7 +13,7 @@ from tagmetric.study.report.table import Table
 def stability_table(runs: Mapping[int, Results], methods: Sequence[str]) -> Table:
     rows = []
     for method in methods:
-        for protocol in next(iter(runs.values())).methods[method]["protocols"]:
+        for protocol in next(iter(runs.values())).methods[method].protocols:
             f1s, pairs = [], list[Pair]()
             for seed, run in runs.items():
                 chosen = run.chosen(method, protocol)

@@ -20,7 +20,7 @@ def write_summary(
     papers: Mapping[str, Any],
     config: Mapping[str, Any],
 ) -> None:
-    finished = [Results(**run) for run in runs]
+    finished = [Results.of(run) for run in runs]
     printed = paper_tables(finished, papers, missing)
     for name, table in printed.items():
         table.save(folder / "tables" / name)

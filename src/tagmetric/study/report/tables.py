@@ -25,7 +25,7 @@ def results_table(run: Results, pretrained: bool = False) -> Table:
     for method, protocol in sorted(run.runs(), key=lambda names: (names[1] == "single", -run.measured(*names)["f1"])):
         measured = run.measured(method, protocol)
         if measured["pretrained"] == pretrained:
-            row = {"method": run.label(method), "role": run.methods[method]["role"], "protocol": protocol}
+            row = {"method": run.label(method), "role": run.methods[method].role, "protocol": protocol}
             for metric in _METRICS:
                 row |= interval_cells(metric, measured, metric)
             rows.append(row)
@@ -92,7 +92,7 @@ def rival_table(run: Results, published: Mapping[str, Any]) -> Table:
     rows = []
     for method, protocol in run.runs():
         target = comparable_value(published, run.benchmark, method, protocol, "f1")
-        if target and run.methods[method]["role"] == "rival":
+        if target and run.methods[method].role == "rival":
             measured = run.measured(method, protocol)
             row = {"method": run.label(method), "protocol": protocol}
             row |= interval_cells("measured_f1", measured, "f1")
@@ -120,7 +120,7 @@ def settings_table(run: Results) -> Table:
 def cost_table(run: Results) -> Table:
     methods = {method for method, _ in run.runs()}
     rows = [cost._asdict() for cost in stage_costs(Path(run.folder), methods)]
-    note = "Seconds are summed over a stage's jobs. A model's job tunes and fits both protocols."
+    note = "Seconds are summed over a stage's jobs. A method's jobs tune and fit both protocols."
     return Table("The cost of each stage", list(StageCost._fields), rows, note)
 
 

@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 from tagmetric.errors import InputError, one_line
 from tagmetric.study.evaluation.job_cost import JobCost
@@ -15,8 +14,8 @@ from tagmetric.work import keep_freed_memory, peak_megabytes, thread_count
 log = logging.getLogger("tagmetric")
 
 
-def run(main: Callable[[Any, Any, dict[str, Any]], Mapping[str, float] | None]) -> None:
-    """Call a script's `main(inputs, outputs, settings)`. Any figures that it returns join the record of its cost."""
+def run(main: Callable[..., Mapping[str, float] | None]) -> None:
+    """Call a script's `main(inputs, outputs, **settings)`. Any figures that it returns join the record of its cost."""
     job = main.__globals__["snakemake"]
     log_file = Path(job.log[0])
     _log_to(log_file)
@@ -24,7 +23,7 @@ def run(main: Callable[[Any, Any, dict[str, Any]], Mapping[str, float] | None]) 
     os.environ["OPENCV_FOR_THREADS_NUM"] = str(thread_count())  # Snakemake limits BLAS, but not OpenCV
     start = time.perf_counter()
     try:
-        figures = main(job.input, job.output, job.params.get("settings") or {})
+        figures = main(job.input, job.output, **job.params.get("settings", {}))
         # Exact, where Snakemake's benchmark only samples.
         cost = JobCost(
             script=Path(main.__globals__["__file__"]).stem,

@@ -11,7 +11,8 @@ PROTOCOLS = ["single", "batch"]
 
 def facts_of(entry: Config) -> Facts:
     """A class that is not ours has the defaults."""
-    return METHODS.get(PUBLIC_NAMES.get(entry["class"], entry["class"]), Facts(entry["class"]))
+    name: str = entry["class"]
+    return METHODS.get(PUBLIC_NAMES.get(name, name), Facts(name))
 
 
 class Method:

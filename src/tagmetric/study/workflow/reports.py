@@ -1,4 +1,4 @@
-"""Which tables and figures a run gets, and what they are told about it."""
+"""Which tables and figures a run gets, and what they are given."""
 
 from copy import deepcopy
 from typing import Any
@@ -53,7 +53,7 @@ class Reports:
         ]
 
     def run(self, dataset: str, seed: str = "") -> dict[str, Any]:
-        """The arguments of `Results`."""
+        """The argument of `Results.of`."""
         methods = {}
         for method in map(self._plan.method, dict.fromkeys([*self._config["methods"], *self._config["models"]])):
             methods[method.name] = {

@@ -96,7 +96,8 @@ class Sources:
             f"Put a copy of {file} in {places}, or set collections.{users[0]}.path in the config. "
             f"To go on without it, leave {' and '.join(users)} out of the config's list `datasets`."
         )
-        return {"sha256": None, "byte_stable": True} | source | {"advice": advice}
+        checks = {"digest": source.get("sha256"), "byte_stable": source.get("byte_stable", True)}
+        return checks | {"urls": source["urls"], "terms": source["terms"], "advice": advice}
 
     def _local_files(self, dataset: str) -> list[str]:
         path = self.local_path(dataset)

@@ -26,7 +26,8 @@ class Split(NamedTuple):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         stored = load_arrays(path)
-        return cls(**stored | {"folds": [np.array(fold) for fold in stored["folds"]]})
+        stored["folds"] = [np.array(fold) for fold in stored["folds"]]
+        return cls(**stored)
 
     def training_and_test(self, files: FeatureFiles) -> tuple[FeatureSet, FeatureSet]:
         training, test = {}, {}
