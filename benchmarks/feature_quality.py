@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.io import loadmat
 from scipy.spatial.distance import cdist, pdist
 from tagmetric.models.crm import Crm
-from tagmetric.models.validation import Validation
+from tagmetric.selection import Validation
 
 from tagmetric.data.collection import hash_order
 from tagmetric.data.readers.inria import read_vectors

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 from tagmetric.models.registry import build
-from tagmetric.models.validation import Validation
+from tagmetric.selection import Validation
 
 from tagmetric.data.readers.inria import FEATURES
 from tagmetric.features.matrices import take

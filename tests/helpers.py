@@ -39,6 +39,12 @@ def topic_histograms(topic, random, bins=40, draws=30):
     return sparse.csr_array(np.array([random.multinomial(draws, taste) for taste in tastes[topic]]))
 
 
+def topic_vectors(count, width=12):
+    random = np.random.default_rng(0)
+    topic, labels = topic_labels(count, random)
+    return random.normal(size=(8, width))[topic] + 0.6 * random.normal(size=(count, width)), labels
+
+
 def two_folds(size):
     return [np.arange(size), np.arange(size, 2 * size)]
 

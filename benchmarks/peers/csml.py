@@ -6,12 +6,14 @@ import numpy as np
 from metric_learn import LMNN, _util
 from scipy import sparse
 from sklearn.utils import check_array, check_X_y
-from tagmetric.models.csml.cutting_plane import Solver, cutting_plane
-from tagmetric.models.csml.learned import most_similar
-from tagmetric.models.csml.propagation import propagate, word_weights
-from tagmetric.models.csml.rankings import ShortRankings, label_term
-from tagmetric.models.csml.working_set import Stabilised
-from tagmetric.models.words import WordCounts, tie_order, top_words
+from tagmetric.methods.csml.cutting_plane import Solver, cutting_plane
+from tagmetric.methods.csml.learned import most_similar
+from tagmetric.methods.csml.propagation import propagate, word_weights
+from tagmetric.methods.csml.rankings import ShortRankings, label_term
+from tagmetric.methods.csml.working_set import Stabilised
+from tagmetric.metrics import WordCounts
+from tagmetric.decisions.choice import tie_order
+from tagmetric.decisions.choice import top_words
 
 from tagmetric.features.embedding import unit_rows
 

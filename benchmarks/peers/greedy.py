@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-from tagmetric.models.objective import Objective
-from tagmetric.models.relevance import word_frequencies
-from tagmetric.models.validation import Validation
-from tagmetric.models.words import WordCounts, promote, top_words
+from tagmetric.methods.crm.objective import Objective
+from tagmetric.methods.crm.relevance import word_frequencies
+from tagmetric.selection import Validation
+from tagmetric.metrics import WordCounts
+from tagmetric.decisions.batch import promote
+from tagmetric.decisions.choice import top_words
 
 from tagmetric.distances.kernels import Pair, all_kernels, default_pairs
 

@@ -70,11 +70,16 @@ def indicators(y: Any) -> np.ndarray:
     return y.astype(bool)
 
 
+def is_named(X: Any) -> bool:
+    """Whether X holds several matrices. One of SciPy's sparse formats is a dict too."""
+    return isinstance(X, FeatureSet | Mapping) and not sparse.issparse(X)
+
+
 def as_features(estimator: BaseEstimator, X: Any, fitted_widths: Mapping[str, int] | None) -> FeatureSet:
     """Without `fitted_widths`, X is the training set."""
     is_training = fitted_widths is None
     checks = {"accept_sparse": "csr", "ensure_min_samples": MIN_TRAINING_IMAGES if is_training else 1}
-    if isinstance(X, FeatureSet | Mapping):
+    if is_named(X):
         if not all(isinstance(name, str) for name, _ in X.items()):
             raise InputError("the names of the features must be text")
         matrices = {name: check_array(matrix, input_name=name, **checks) for name, matrix in X.items()}

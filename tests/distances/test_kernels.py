@@ -3,16 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from tagmetric.models.validation import Validation
 
 from tagmetric.distances.average import ScaledDistances
-from tagmetric.distances.bank import DirectBank, StoredBank, store_bank
+from tagmetric.distances.bank import Bank, Range, store_bank
 from tagmetric.distances.index import Index
 from tagmetric.distances.kernels import Kernel, Pair, all_kernels, default_pairs
+from tagmetric.features.catalogue import KINDS
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.selection import Validation
 
-from helpers import CONFIG, histograms
+from helpers import histograms
 
-KERNELS = all_kernels(histograms(1, 1), **CONFIG["kernels"])
+KERNELS = all_kernels(histograms(1, 1))
 
 
 def shares(rows):
@@ -53,7 +55,7 @@ def test_each_kernel_is_its_formula_on_histograms(queries, references, bins, den
 @pytest.mark.parametrize("low", [0, -1])
 def test_each_kernel_is_its_formula_on_vectors(low):
     x, y = np.random.default_rng(0).uniform(low, 1, (2, 40, 30)).astype(np.float32)
-    kernels = all_kernels(y, **CONFIG["kernels"])
+    kernels = all_kernels(y)
     assert len(kernels) == (10 if low else 16)
     for kernel, distances in zip(kernels, Index(y).distances(x, kernels), strict=True):
         np.testing.assert_allclose(
@@ -62,8 +64,8 @@ def test_each_kernel_is_its_formula_on_vectors(low):
 
 
 def test_a_histogram_equals_its_multiple_even_for_the_smallest_shape():
-    one = histograms(5, 50)
-    distances = Index(one).distances(sparse.csr_array(7 * one), [Kernel("gg", 0.1)])[0]
+    rows = histograms(5, 50)
+    distances = Index(rows).distances(sparse.csr_array(7 * rows), [Kernel("gg", 0.1)])[0]
     assert np.abs(distances.diagonal()).max() < 1e-4 < distances[0, 1]
 
 
@@ -74,25 +76,25 @@ def test_a_query_has_the_same_distances_alone_as_in_a_batch():
 
 def test_default_kernels():
     names = ["Gist", "Rgb", "HsvV3H1", "DenseSift", "HarrisHueV3H1", "DenseOpponentSift", "Mine"]
-    assert [str(pair.kernel) for pair in default_pairs(names)] == [
-        "gg:2",
-        "gg:1",
-        "gg:1",
-        "chi2",
-        "chi2",
-        "chi2",
-        "gg:2",
-    ]
+    features = FeatureSet(dict.fromkeys(names, np.ones((1, 2))) | {"Counts": np.ones((1, 2), int)}, KINDS)
+    kernels = [str(pair.kernel) for pair in default_pairs(features)]
+    assert kernels == ["gg:2", "gg:1", "gg:1", "chi2", "chi2", "chi2", "gg:2", "chi2"]
+
+
+def test_a_feature_of_ones_own_is_known_by_its_type_and_not_by_its_name():
+    features = FeatureSet({"Rgb": np.ones((1, 2)), "Gist": np.ones((1, 2), int)})
+    assert list(map(str, default_pairs(features))) == ["Rgb gg:2", "Gist chi2"]
 
 
 def test_stored_direct_and_new_distances_agree(tmp_path):
-    features, folds = {"a": histograms(90, 40)}, [np.arange(0, 70, 2), np.arange(1, 20, 2)]
-    store_bank(tmp_path / "a.npy", features["a"], folds, KERNELS)
-    stored, direct = StoredBank({"a": tmp_path / "a.npy"}, {"a": KERNELS}), DirectBank(features, folds)
-    validation = Validation(features, np.ones((90, 1), bool), folds, stored)
-    for pair in (Pair("a", kernel) for kernel in KERNELS):
-        np.testing.assert_allclose(stored[pair].scaled(1, 0, 1), direct[pair].scaled(1, 0, 1), rtol=5e-5, atol=1e-5)
-        new = ScaledDistances(features, validation.ranges([pair])).map_mean(features, lambda distances: distances)
+    features, folds = FeatureSet({"a": histograms(90, 40)}), [np.arange(0, 70, 2), np.arange(1, 20, 2)]
+    pairs = [Pair("a", kernel) for kernel in KERNELS]
+    store_bank(tmp_path / "a.npy", features, folds, pairs)
+    validation = Validation(features, np.ones((90, 1), bool), folds, [tmp_path / "a.npy"])
+    for pair in pairs:
+        stored, direct = validation.bank[pair], Bank(features, folds)[pair]
+        np.testing.assert_allclose(stored.scaled(1, Range(0, 1)), direct.scaled(1, Range(0, 1)), rtol=5e-5, atol=1e-5)
+        new = ScaledDistances.to(features, validation.ranges([pair])).map_mean(features, lambda distances: distances)
         for fold in folds:
             np.testing.assert_allclose(
                 validation.fold_distances(fold, [pair]), new[fold][:, validation.rest(fold)], atol=2e-5

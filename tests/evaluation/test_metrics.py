@@ -5,11 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, precision_score, recall_score
-from tagmetric.models.retrieval import average_precision
-from tagmetric.models.words import top_words
 
+from tagmetric.decisions.choice import top_words
 from tagmetric.errors import InputError
-from tagmetric.metrics import METRICS, metrics
+from tagmetric.metrics import METRICS, average_precision, metrics
 from tagmetric.study.evaluation.cooccurrence import conditional_probabilities, cooccurrence_shares
 from tagmetric.study.evaluation.scores import Scores
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from scipy import stats
-from tagmetric.models.words import WordCounts, top_words
 
+from tagmetric.decisions.choice import top_words
 from tagmetric.intervals import Estimate, interval
-from tagmetric.metrics import annotation_estimates
+from tagmetric.metrics import WordCounts, annotation_estimates
 
 
 def test_with_unrelated_words_it_is_students_paired_test():
@@ -31,7 +31,7 @@ def test_coverage_by_simulation_when_many_words_have_one_test_image():
     found, singles = {"f1": [], "difference": []}, []
     for _ in range(400):
         rows = random.integers(size, size=500)
-        first, second = (annotation_estimates(WordCounts.of(labels[rows], one[rows]))["f1"] for one in methods)
+        first, second = (annotation_estimates(WordCounts.of(labels[rows], words[rows]))["f1"] for words in methods)
         found["f1"].append(interval(first, labels[rows]))
         found["difference"].append(interval(first.minus(second), labels[rows]))
         singles.append((labels[rows].sum(axis=0) == 1).sum())

@@ -15,12 +15,12 @@ needs_pytorch = pytest.mark.skipif(not (backbone.is_installed() or os.environ.ge
 
 @needs_pytorch
 def test_the_real_backbone_sees_through_a_mirror_but_not_through_noise(picture):
-    told = extractor(CONFIG, "dinov2_small")
+    made_by = extractor(CONFIG, "dinov2_small")
     noise = np.random.default_rng(0).integers(0, 256, picture.shape, np.uint8)
     pictures = [
         Picture(np.ascontiguousarray(image), None) for image in (picture, picture[:, ::-1], noise, picture[:32])
     ]
-    (vectors,) = family(told["module"], told["settings"]).extract(pictures, 4, {}).values()
+    (vectors,) = family(made_by["kind"], made_by["settings"]).extract(pictures, 4, {}).values()
     assert vectors.shape == (4, 768)
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
     assert vectors[0] @ vectors[1] > 0.9 > 0.7 > vectors[0] @ vectors[2]

@@ -5,14 +5,14 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 
 from tagmetric.features import gist as gist_module
+from tagmetric.features.catalogue import FAMILIES, WITH_KEYPOINTS
 from tagmetric.features.colour import colour_histograms
 from tagmetric.features.embedding import embed, fit_embedding, unit_rows
 from tagmetric.features.family import Picture, family
 from tagmetric.features.gabor import gabor_filters
-from tagmetric.features.harris import harris_laplace
-from tagmetric.study.workflow.methods import FAMILIES
+from tagmetric.features.harris import Harris
 
-from helpers import CONFIG, histograms
+from helpers import histograms
 
 SIZES = {
     "gist": [512],
@@ -27,18 +27,17 @@ SIZES = {
 @pytest.mark.parametrize("name", SIZES)
 def test_a_family_gives_its_features_for_ordinary_flat_and_thin_images(name, picture):
     images = [picture[:96, :128], np.zeros((32, 32, 3), np.uint8), picture[:32], np.ascontiguousarray(picture[:, :32])]
-    pictures = [Picture(image, harris_laplace(image, **CONFIG["features"]["harris"])) for image in images]
+    pictures = [Picture(image, Harris().points(image)) for image in images]
     assert len(pictures[0].keypoints) and not len(pictures[1].keypoints)
-    settings = CONFIG["features"][name]
-    extractor = family(name, settings | ({"words": 8, "samples": 600} if "words" in settings else {}))
+    extractor = family(name, {"words": 8, "samples": 600} if name in WITH_KEYPOINTS else {})
     features = extractor.extract(pictures, 4, extractor.fit(pictures.__getitem__, 4))
-    assert list(features) == FAMILIES[name]
+    assert list(features) == list(FAMILIES[name])
     assert [matrix.shape[:2] for matrix in features.values()] == [(4, size) for size in SIZES[name]]
     assert all(
         np.isfinite(matrix.toarray() if sparse.issparse(matrix) else matrix).all() for matrix in features.values()
     )
     if name == "sift":
-        assert features["HarrisSift"].sum(axis=1).tolist() == [len(one.keypoints) for one in pictures]
+        assert features["HarrisSift"].sum(axis=1).tolist() == [len(shown.keypoints) for shown in pictures]
         np.testing.assert_array_equal(
             features["DenseSiftV3H1"].toarray().reshape(4, 3, 8).sum(axis=1), features["DenseSift"].toarray()
         )
@@ -78,10 +77,10 @@ def test_gist_tells_the_direction_of_stripes():
 
 def test_the_embedding_is_whitened_pca():
     features = {"a": histograms(60, 50), "b": histograms(60, 70, 1)}
-    roots = np.hstack([np.sqrt(one.toarray() / one.sum(axis=1)[:, None]) for one in features.values()])
+    roots = np.hstack([np.sqrt(counts.toarray() / counts.sum(axis=1)[:, None]) for counts in features.values()])
     pca = PCA(10).fit(roots[:40])
     expected = unit_rows(pca.transform(roots) / pca.explained_variance_**0.25)
-    found = embed(features, fit_embedding({name: one[:40] for name, one in features.items()}, 10, 0.25))
+    found = embed(features, fit_embedding({name: counts[:40] for name, counts in features.items()}, 10, 0.25))
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-3)
 
 

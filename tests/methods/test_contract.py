@@ -5,12 +5,13 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy import sparse
-from tagmetric.models.registry import build
-from tagmetric.models.words import WordCounts
 
 from tagmetric.features.matrices import take
 from tagmetric.files import load_arrays, save_arrays
+from tagmetric.metrics import WordCounts
 from tagmetric.study.workflow.methods import Method
+from tagmetric.tagger.fields import Sizes
+from tagmetric.tagger.stored_predictor import PREDICTOR, width_of
 
 from helpers import CONFIG, fitted, halves, topic_histograms, topic_labels
 
@@ -31,7 +32,7 @@ def data(kind, is_awkward=False):
     if is_awkward:
         vectors[:, 6:], regions[..., 0] = (vectors[:, :6], 0 * regions[..., 0])  # rank-deficient, and a constant value
         counts = [
-            sparse.csr_array(one.toarray() * (np.arange(len(topic)) % 7 > 0)[:, None]) for one in counts
+            sparse.csr_array(matrix.toarray() * (np.arange(len(topic)) % 7 > 0)[:, None]) for matrix in counts
         ]  # no keypoint
         labels[::5], labels[:, 0] = False, False  # images without a word, and a word without an image
         vectors[3] = 0
@@ -39,7 +40,7 @@ def data(kind, is_awkward=False):
     kinds = {
         "embedding": {"e": vectors},
         "regions": {"r": regions},
-        "rectangles": {"r": regions},
+        "rectangles": {"r": regions[:, :2]},
         "blobs": {"b": counts[0]},
     }
     features = kinds.get(kind, {"Rgb": counts[0], "DenseSift": counts[1], "Gist": np.abs(vectors)})
@@ -55,45 +56,44 @@ def trained(method, protocol, is_awkward=False):
 @pytest.mark.parametrize("protocol", ["single", "batch"])
 @pytest.mark.parametrize("method", METHODS)
 def test_it_learns_and_gives_five_words(method, protocol):
-    model, test, truth = trained(method, protocol)
-    scores, predicted = model.annotate(test)
+    fit, test, truth = trained(method, protocol)
+    scores, _, predicted = fit.predictor.annotate(test)
     assert scores.shape == truth.shape and scores.dtype == np.float32 and np.isfinite(scores).all()
     assert (predicted.sum(axis=1) == 5).all()
     # Guessing gives a recall of 5 / 24. A metric of rank one can only do a little better.
     assert WordCounts.of(truth, predicted).recall > (0.25 if method == "csml_iv_printed" else 0.7)
-    assert 0 < model.chosen_["validation_f1"] <= 1
+    assert 0 < fit.report["validation_f1"] <= 1
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_under_single_an_image_gets_the_same_words_alone_as_in_any_batch(method):
-    model, test, _ = trained(method, "single")
-    scores, predicted = model.annotate(test)
+    fit, test, _ = trained(method, "single")
+    scores, _, predicted = fit.predictor.annotate(test)
     for rows in ([0], [69], [40, 3, 3, 17], np.random.default_rng(0).permutation(70)):
-        some_scores, some_predicted = model.annotate(take(test, np.array(rows)))
+        some_scores, _, some_predicted = fit.predictor.annotate(test[rows])
         np.testing.assert_allclose(some_scores, scores[rows], rtol=1e-6, atol=1e-12)
         np.testing.assert_array_equal(some_predicted, predicted[rows])
 
 
 @pytest.mark.parametrize("method", ["crm15", "2pknn"])
 def test_under_batch_it_does_not(method):
-    model, test, _ = trained(method, "batch")
-    assert not np.array_equal(model.annotate(take(test, slice(9)))[1], model.annotate(test)[1][:9])
+    fit, test, _ = trained(method, "batch")
+    assert not np.array_equal(fit.predictor.annotate(test[:9]).predicted, fit.predictor.annotate(test).predicted[:9])
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_its_state_is_plain_arrays(method, tmp_path):
-    (model, test, _), entry = trained(method, "single"), Method(CONFIG, method)
-    save_arrays(tmp_path / "state.npz", model.state)
-    again = build(entry.class_path, "single", entry.settings | SMALL.get(method, {})).with_state(
-        load_arrays(tmp_path / "state.npz")
-    )
-    np.testing.assert_array_equal(again.annotate(test)[0], model.annotate(test)[0])
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "crm_regions"])  # no photo gives those
+def test_it_is_stored_as_plain_arrays(method, tmp_path):
+    fit, test, _ = trained(method, "single")
+    save_arrays(tmp_path / "stored.npz", PREDICTOR.stored(fit.predictor))
+    sizes = Sizes({width_of(name): width for name, width in test.widths.items()})
+    again = PREDICTOR.loaded(load_arrays(tmp_path / "stored.npz"), "predictor", sizes)
+    np.testing.assert_equal(again.annotate(test), fit.predictor.annotate(test))
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("method", METHODS)
 def test_it_copes_with_duplicates_low_rank_and_images_without_words_or_keypoints(method):
-    model, test, truth = trained(method, "single", is_awkward=True)
-    scores, predicted = model.annotate(test)
+    fit, test, truth = trained(method, "single", is_awkward=True)
+    scores, _, predicted = fit.predictor.annotate(test)
     assert np.isfinite(scores).all() and (predicted.sum(axis=1) == 5).all()
     assert method == "csml_iv_printed" or WordCounts.of(truth, predicted).recall > 0.35

@@ -9,15 +9,16 @@ from scipy import sparse
 from scipy.optimize import linprog
 from scipy.special import expit
 from sklearn.metrics import average_precision_score, roc_auc_score
-from tagmetric.models.csml.cutting_plane import Solver, cutting_plane
-from tagmetric.models.csml.oracles import ORACLES
-from tagmetric.models.csml.propagation import propagate, word_weights
-from tagmetric.models.csml.rankings import ShortRankings, WholeRankings, label_term
-from tagmetric.models.csml.working_set import Printed, Stabilised
-from tagmetric.models.neighbours import nearest
 
+from tagmetric import Csml, FeatureSet, Threshold
 from tagmetric.errors import InputError
 from tagmetric.features.embedding import unit_rows
+from tagmetric.methods.csml.cutting_plane import Solver, cutting_plane
+from tagmetric.methods.csml.oracles import ORACLES
+from tagmetric.methods.csml.propagation import propagate, word_weights
+from tagmetric.methods.csml.rankings import ShortRankings, WholeRankings, label_term
+from tagmetric.methods.csml.working_set import Printed, Stabilised
+from tagmetric.methods.neighbours import nearest
 
 from helpers import fitted, halves, topic_labels
 
@@ -97,15 +98,13 @@ def test_the_solver_reaches_the_optimum_of_the_problem_written_out(anchor, step,
     working_set = Printed(term, 5) if anchor is None else Stabilised(term, 5, anchor)
     ranks = []
     for c, share in [(2, 0), (10, 0.5), (60, 0.9), (10, 0.1)]:  # each fit is warm-started by the one before
-        rho = share / working_set.largest_eigenvalue
+        rho = share * working_set.rho_unit
         fit = cutting_plane(working_set, WholeRankings(x, labels, loss, 6), c, rho, Solver(1e-5, 500, step))
         last = fit.rounds[-1]
         assert fit.converged and np.linalg.eigvalsh(fit.metric)[0] > -1e-7
         expected = direct_optimum(x.astype(float), relevance, term, loss, c, rho, anchor)
-        assert [last["objective"], last["objective"] + c * last["violation"]] == pytest.approx(
-            [expected] * 2, abs=3e-5 * c
-        )
-        ranks.append(last["rank"])
+        assert [last.objective, last.objective + c * last.violation] == pytest.approx([expected] * 2, abs=3e-5 * c)
+        ranks.append(last.rank)
     assert anchor == 1 or min(ranks) < 3, "the constraint A >= 0 should be at work in this problem"
 
 
@@ -134,17 +133,13 @@ def test_idle_cuts_are_pruned_and_an_early_stop_is_reported(caplog):
     x, labels, _ = small_problem()
     term, rankings = label_term(x, labels), WholeRankings(x, labels, "auc", 6)
     fit = cutting_plane(Printed(term, 2), rankings, 60, 0, Solver(1e-6, 200))
-    assert fit.converged and fit.rounds[-1]["constraints"] < len(fit.rounds) - 2
+    assert fit.converged and fit.rounds[-1].constraints < len(fit.rounds) - 2
     assert not cutting_plane(Printed(term, 2), rankings, 60, 0, Solver(1e-6, 2)).converged
     assert "unconverged after 2 rounds" in caplog.text
 
 
-def test_a_printed_rho_past_the_bound_is_refused_with_the_bound():
+def test_a_printed_rho_past_the_bound_is_refused():
     x, labels, _ = small_problem()
-    working_set = Printed(label_term(x, labels), 5)
-    bound = 1 / working_set.largest_eigenvalue
-    with pytest.raises(InputError, match=f"lambda_max\\(M\\) = {bound:.4g}"):
-        working_set.solve(1, 1.01 * bound, 1)
     with pytest.raises(InputError, match="unbounded"):
         fitted(
             "csml_v_printed", "single", {"e": np.tile(x, (5, 1))}, np.tile(labels.toarray() > 0, (5, 1)), rhos=[0.5, 1]
@@ -189,11 +184,11 @@ def planted():
 def test_a_planted_metric_is_found(planted, method, settings):
     training, test, labels, topic = planted
     metric, relevant = (
-        fitted(method, "single", training, labels[:400], **settings).metric_,
+        fitted(method, "single", training, labels[:400], **settings).predictor.model.metric,
         topic[400:, None] == topic[:400],
     )
     for score, margin in ((roc_auc_score, 0.15), (average_precision_score, 0.25)):
-        learned, unlearned = (score(relevant.T, (test["e"] @ one @ training["e"].T).T) for one in (metric, np.eye(30)))
+        learned, unlearned = (score(relevant.T, (test["e"] @ a @ training["e"].T).T) for a in (metric, np.eye(30)))
         assert learned > unlearned + margin
 
 
@@ -203,8 +198,8 @@ def test_the_closed_forms(planted):
     values, vectors = np.linalg.eigh(4 * np.eye(30) + 200 * term / np.linalg.eigvalsh(term)[-1])
     assert values[0] < 0
     metrics = {
-        name: fitted(name, "single", training, labels[:400], **own).metric_
-        for name, own in [("csml_unlearned", {}), ("csml_iv", {"rhos": [200]}), ("csml_iv_printed", {})]
+        name: fitted(name, "single", training, labels[:400], **settings).predictor.model.metric
+        for name, settings in [("csml_unlearned", {}), ("csml_iv", {"rhos": [200]}), ("csml_iv_printed", {})]
     }
     np.testing.assert_allclose(metrics["csml_unlearned"], 4 * np.eye(30))
     np.testing.assert_allclose(metrics["csml_iv"], vectors * np.maximum(values, 0) @ vectors.T, atol=1e-3)
@@ -213,6 +208,25 @@ def test_the_closed_forms(planted):
 
 def test_a_threshold_gives_the_words_above_it(planted):
     training, test, labels, _ = planted
-    scores, predicted = fitted("csml_unlearned", "single", training, labels[:400], threshold=0.5).annotate(test)
+    model = Threshold(Csml(cs=[0], rhos=[0]), 0.5).fit(training, labels[:400])
+    scores, predicted = model.decision_function(test), model.predict(test)
     np.testing.assert_array_equal(predicted, scores > 0.5)
     assert len(set(predicted.sum(axis=1))) > 1
+
+
+@pytest.mark.parametrize("n_components", [None, 10])
+def test_dot_products_of_transformed_rows_are_the_learned_similarity(planted, n_components):
+    training, test, labels, _ = planted
+    model = Csml(cs=[3000], rhos=[3], n_components=n_components).fit(5 * training["e"], labels[:400])
+    learned = model._predictor.model
+    vectors = learned.vectors(FeatureSet({"X": test["e"]}))
+    transformed = model.transform(test["e"])
+    assert transformed.shape == (200, n_components or 30) and model.converged_
+    np.testing.assert_allclose(transformed @ transformed.T, vectors @ learned.metric @ vectors.T, atol=1e-3)
+    np.testing.assert_allclose(transformed, test["e"] @ model.components_.T, atol=1e-4)
+
+
+def test_the_number_of_neighbours_has_no_say_in_the_metric(planted):
+    training, _, labels, _ = planted
+    few, many = (Csml(cs=[300, 3000], rhos=[3], neighbours=[count]).fit(training, labels[:400]) for count in (1, 99))
+    np.testing.assert_array_equal(few.components_, many.components_)

@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 from scipy import optimize
 from scipy.spatial.distance import cdist
-from scipy.special import expit
 from sklearn.kernel_ridge import KernelRidge
-from tagmetric.models.calibration import fit_calibration, probabilities
-from tagmetric.models.ridge.decisions import expected_gains
-from tagmetric.models.ridge.kernel_weights import leave_one_out_error
-from tagmetric.models.ridge.regression import regress
-from tagmetric.models.words import WordCounts
+
+from tagmetric import InputError, WkRidge
+from tagmetric.methods.ridge.kernel_weights import leave_one_out_error
+from tagmetric.methods.ridge.regression import regress
+from tagmetric.metrics import WordCounts
 
 from helpers import fitted, halves, histograms, topic_histograms, topic_labels
 
@@ -50,25 +49,22 @@ def test_a_planted_feature_gets_the_weight(landmarks):
     random = np.random.default_rng(0)
     topic, labels = topic_labels(400, random)
     training, test = halves({"noise": histograms(400, 40), "planted": topic_histograms(topic, random)}, 300)
-    model = fitted("wk_ridge", "single", training, labels[:300], landmarks=landmarks)
-    planted = sum(weight for pair, weight in model.chosen_["weights"].items() if pair.startswith("planted"))
-    assert planted > 0.75 * sum(model.chosen_["weights"].values())
-    assert WordCounts.of(labels[300:], model.annotate(test)[1]).recall > 0.85
+    fit = fitted("wk_ridge", "single", training, labels[:300], landmarks=landmarks)
+    planted = sum(weight for pair, weight in fit.report["weights"].items() if pair.startswith("planted"))
+    assert planted > 0.75 * sum(fit.report["weights"].values())
+    assert WordCounts.of(labels[300:], fit.predictor.annotate(test).predicted).recall > 0.85
 
 
-def test_confidences_mean_what_they_say_for_rare_and_frequent_words():
-    random = np.random.default_rng(1)
-    scores = random.random((8000, 40)) ** 8
-    labels = random.random(scores.shape) < expit(np.linspace(9, 5, 40) * scores - np.linspace(3, 7, 40))
-    calibration = fit_calibration(scores[:4000], labels[:4000], labels[:4000].sum(axis=0))
-    confidences, truth = probabilities(scores[4000:], calibration), labels[4000:]
-    for words, low, high in [(slice(20), 0.1, 0.5), (slice(20), 0.5, 1), (slice(20, 40), 0.02, 0.5)]:
-        counted = (confidences[:, words] > low) & (confidences[:, words] <= high)
-        assert truth[:, words][counted].mean() == pytest.approx(confidences[:, words][counted].mean(), abs=0.03)
+@pytest.mark.parametrize("offset", [4, 30, 1e4])
+def test_values_far_from_zero_are_as_good_as_centred_ones(offset):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(500, 2))
+    labels = np.sin(2 * x @ random.normal(size=(2, 12))) > 0.5
+    assert WkRidge().fit(x + offset, labels).best_score_ == pytest.approx(
+        WkRidge().fit(x, labels).best_score_, abs=0.02
+    )
 
 
-def test_expected_gains_keep_each_words_ranking_and_favour_a_rare_words_best_image():
-    chances = np.column_stack([RANDOM.uniform(0.3, 0.9, 50), np.append(0.2, RANDOM.uniform(0, 0.002, 49))])
-    gains = expected_gains(chances)
-    np.testing.assert_array_equal(np.argsort(gains, axis=0), np.argsort(chances, axis=0))
-    assert gains[0, 1] > gains[0, 0] and np.median(gains[:, 1]) < np.median(gains[:, 0])
+def test_a_kernel_that_rounding_has_spoilt_is_one_error():
+    with pytest.raises(InputError, match="Standardise"):
+        regress(KERNEL - np.eye(60), TARGETS, RIDGE)

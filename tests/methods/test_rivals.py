@@ -8,16 +8,18 @@ from scipy import sparse
 from scipy.optimize import approx_fprime
 from scipy.special import logsumexp, softmax
 from sklearn.linear_model import LogisticRegression
-from tagmetric.models import tagprop
-from tagmetric.models.base_distances import Candidates
-from tagmetric.models.bin_weights import Neighbourhoods, WeightedDistances, margin_loss
-from tagmetric.models.jec import label_transfer
-from tagmetric.models.neighbours import nearest
-from tagmetric.models.regions import Mbrm, log_likelihoods
-from tagmetric.models.sigmoids import fit_sigmoids
-from tagmetric.models.two_pass import TwoPass
 
-from tagmetric.features.matrices import l1_normalised
+from tagmetric.features.catalogue import KINDS
+from tagmetric.features.matrices import FeatureSet, l1_normalised
+from tagmetric.methods.crm.region_models import BernoulliRegionModel, log_likelihoods
+from tagmetric.methods.jec.transfer import label_transfer
+from tagmetric.methods.neighbours import nearest
+from tagmetric.methods.tagprop import likelihood
+from tagmetric.methods.tagprop.candidates import Candidates
+from tagmetric.methods.tagprop.sigmoids import fit_sigmoids
+from tagmetric.methods.two_pass.bin_weights import WeightedDistances
+from tagmetric.methods.two_pass.margin_loss import Neighbourhoods, margin_loss
+from tagmetric.methods.two_pass.votes import votes
 
 from helpers import fitted, histograms, topic_histograms, topic_labels
 
@@ -41,12 +43,11 @@ def test_jec_on_a_worked_case():
 def test_2pknn_is_the_vote_of_each_words_nearest_carriers():
     random = np.random.default_rng(0)
     labels, distances = random.random((40, 6)) < 0.25, random.random((3, 40))
-    model = TwoPass(protocol="single", carriers=[2, 4], decays=[5])
-    (found,) = model._scores(distances, sparse.csr_array(1.0 * labels), [{"carriers": 2, "decay": 5}])
-    for own, scores in zip(distances, found, strict=True):
-        voters = {image for word in labels.T for image in sorted(np.flatnonzero(word), key=own.__getitem__)[:2]}
-        votes = sum(np.exp(-5 * own[image] / own[list(voters)].mean()) * labels[image] for image in voters)
-        np.testing.assert_allclose(scores, votes / votes.sum())
+    found, _ = votes(distances, sparse.csr_array(1.0 * labels), carriers=[2, 4], decays=[5])
+    for near, scores in zip(distances, found, strict=True):
+        voters = {image for word in labels.T for image in sorted(np.flatnonzero(word), key=near.__getitem__)[:2]}
+        summed = sum(np.exp(-5 * near[image] / near[list(voters)].mean()) * labels[image] for image in voters)
+        np.testing.assert_allclose(scores, summed / summed.sum())
 
 
 @pytest.mark.parametrize("with_sigmoids", [False, True])
@@ -61,7 +62,7 @@ def test_tagprops_likelihood_and_gradient(with_sigmoids):
         chances = 1 / (1 + np.exp(-sigmoids[0] * votes - sigmoids[1])) if with_sigmoids else 1e-5 + (1 - 2e-5) * votes
         return -100 * (np.log(chances[labels]).mean() + np.log(1 - chances[~labels]).mean())
 
-    value, gradient = tagprop.loss(weights, found, sparse.csr_array(1.0 * labels), labels, sigmoids)
+    value, gradient = likelihood.loss(weights, found, sparse.csr_array(1.0 * labels), labels, sigmoids)
     assert value == pytest.approx(plain(weights), rel=1e-4)
     assert gradient == pytest.approx(approx_fprime(weights, plain, 1e-6), rel=1e-3)
 
@@ -83,7 +84,7 @@ def test_learned_weights_favour_the_informative_feature(method):
     random = np.random.default_rng(0)
     topic, labels = topic_labels(300, random)
     features = {"DenseHue": histograms(300, 40), "DenseSift": topic_histograms(topic, random, draws=10)}
-    weights = fitted(method, "single", features, labels, **{"epochs": 20} if method == "2pknn_ml" else {}).chosen_[
+    weights = fitted(method, "single", features, labels, **{"epochs": 20} if method == "2pknn_ml" else {}).report[
         "weights"
     ]
     assert weights["DenseSift"] > 1.5 * weights["DenseHue"] >= 0
@@ -97,10 +98,10 @@ def test_2pknn_mls_distances_loss_and_gradient():
         "Gist": random.normal(size=(9, 4)),
     }
     values = {
-        name: l1_normalised(one) if name != "Gist" else sparse.csr_array(one, dtype="f")
-        for name, one in features.items()
+        name: l1_normalised(matrix) if name != "Gist" else sparse.csr_array(matrix, dtype="f")
+        for name, matrix in features.items()
     }
-    a, b, c = (one.toarray().astype(float) for one in values.values())
+    a, b, c = (matrix.toarray().astype(float) for matrix in values.values())
     squares = (b[:, None] - b) ** 2 / np.maximum(2 * (b[:, None] + b), 1e-30)
     terms = np.dstack([np.abs(a[:, None] - a), squares, (c[:, None] - c) ** 2])
     around = Neighbourhoods(
@@ -114,14 +115,12 @@ def test_2pknn_mls_distances_loss_and_gradient():
 
     joined = random.uniform(0.5, 1, 15).astype(np.float32)
     weights = dict(zip(features, np.split(joined, [6, 11]), strict=True))
-    np.testing.assert_allclose(
-        WeightedDistances(features, weights).block(features, slice(9)), terms @ joined, atol=1e-4
-    )
-    value, gradient = margin_loss(values, weights, around, push=2)
+    features = FeatureSet(features, KINDS)
+    distances = WeightedDistances.to(features, weights)
+    np.testing.assert_allclose(distances.block(features, slice(9)), terms @ joined, atol=1e-4)
+    value, gradient = margin_loss(values, distances.kernels, weights, around, push=2)
     assert value == pytest.approx(plain(joined), rel=1e-5)
-    assert np.concatenate(list(gradient)) == pytest.approx(
-        approx_fprime(joined.astype(float), plain), rel=1e-3, abs=1e-4
-    )
+    assert gradient == pytest.approx(approx_fprime(joined.astype(float), plain), rel=1e-3, abs=1e-4)
 
 
 def test_a_held_out_fold_is_no_candidate():
@@ -136,25 +135,25 @@ def test_region_likelihoods_are_equations_4_and_5():
     queries[1, 3:], references[2, 1:] = np.nan, np.nan
     found = log_likelihoods(queries, references, [0.05, 4])
     for (b, q, j), value in np.ndenumerate(found):
-        own, theirs = (bag[~np.isnan(bag[:, 0])] for bag in (queries[q], references[j]))
-        exponents = -((own[:, None] - theirs) ** 2).sum(axis=2) / [0.05, 4][b]
+        asked, theirs = (bag[~np.isnan(bag[:, 0])] for bag in (queries[q], references[j]))
+        exponents = -((asked[:, None] - theirs) ** 2).sum(axis=2) / [0.05, 4][b]
         assert value == pytest.approx((logsumexp(exponents, axis=1) - np.log(len(theirs))).sum(), rel=1e-5)
 
 
 def test_mbrm_does_not_dilute_the_words_of_a_long_caption():
     labels = sparse.csr_array([[1.0, 0, 0], [1, 1, 1]])
-    found = Mbrm(protocol="single", betas=[1], mus=[8])._word_probabilities(np.eye(2), labels, 8)
+    found = BernoulliRegionModel.word_probabilities(np.eye(2), labels, 8)
     np.testing.assert_allclose(found, [[1, 0.1, 0.1], [1, 0.9, 0.9]])
 
 
 def test_cmrm_is_its_formula():
     random = np.random.default_rng(0)
     blobs, labels = random.random((30, 8)) < 0.4, random.random((30, 6)) < 0.3
-    model = fitted("cmrm", "single", {"Blobs": sparse.csr_array(blobs)}, labels, alphas=[0.1], betas=[0.9])
+    fit = fitted("cmrm", "single", {"Blobs": sparse.csr_array(blobs)}, labels, alphas=[0.1], betas=[0.9])
     sizes = (blobs.sum(axis=1) + labels.sum(axis=1))[:, None]
     words, tokens = (
         (1 - s) * bag / sizes + s * bag.sum(axis=0) / sizes.sum() for bag, s in ((labels, 0.1), (blobs, 0.9))
     )
     likelihoods = tokens[:, blobs[0]].prod(axis=1)
-    found = model.decision_function({"Blobs": sparse.csr_array(blobs[:1])})
+    found = fit.predictor.model.scores(FeatureSet({"Blobs": blobs[:1]}))
     np.testing.assert_allclose(found[0], likelihoods @ words / likelihoods.sum())

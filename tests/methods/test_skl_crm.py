@@ -1,13 +1,17 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from tagmetric.models.objective import Objective, Trial
-from tagmetric.models.relevance import posterior, word_probabilities
-from tagmetric.models.skl_crm import greedy_alignment
-from tagmetric.models.validation import Validation
-from tagmetric.models.words import WordCounts, promote, top_words
 
+from tagmetric import FeatureSet, SklCrm
+from tagmetric.decisions.batch import Promotion, ShareOfMaximum
+from tagmetric.decisions.choice import TopWords
+from tagmetric.decisions.rule import Rule
 from tagmetric.distances.kernels import Pair
+from tagmetric.methods.crm.alignment import greedy_alignment
+from tagmetric.methods.crm.objective import Objective, Trial
+from tagmetric.methods.crm.relevance import posterior, word_probabilities
+from tagmetric.metrics import WordCounts
+from tagmetric.selection import Validation
 
 from helpers import fitted, histograms, topic_histograms, topic_labels, two_folds
 
@@ -24,38 +28,27 @@ def test_the_crm_is_equations_1_to_3_written_out():
     np.testing.assert_allclose(found[0], joint / joint.sum())
 
 
-def test_promotion_is_equation_6():
-    np.testing.assert_allclose(
-        promote(np.array([[1.0, 5, 2], [3, 5, 8], [2, 5, 5]])), [[0, 0, 0], [1, 0, 1], [0.5, 0, 0.5]]
-    )
-
-
-def test_ties_between_words_follow_the_given_order():
-    predicted = top_words(np.array([[1.0, 0, 0, 0, 2]]), np.array([3, 2, 1, 0, 4]), 3)
-    assert predicted.tolist() == [[True, False, False, True, True]]
-
-
 @pytest.mark.parametrize("weights", [None, [0.5, 2]])
-@pytest.mark.parametrize("is_batch", [False, True])
-def test_the_compiled_objective_is_the_plain_one(is_batch, weights):
+@pytest.mark.parametrize("rule", [Rule(), Rule((Promotion,)), Rule((ShareOfMaximum,), TopWords(3))])
+def test_the_compiled_objective_is_the_plain_one(rule, weights):
     random = np.random.default_rng(1)
     topic, labels = topic_labels(300, random, topics=20, words=60)
     features, pairs = (
-        {name: topic_histograms(topic, random, draws=8) for name in "ab"},
+        FeatureSet({name: topic_histograms(topic, random, draws=8) for name in "ab"}),
         [Pair.parse("a chi2"), Pair.parse("b gg:0.5")],
     )
     validation, betas, mus = Validation(features, labels, two_folds(45)), [0.02, 0.05, 0.3], [0.01, 1]
     plain = np.zeros((3, 2))
     for fold in validation.folds:
-        distances, known = (
+        distances, rest_labels = (
             np.average([validation.fold_distances(fold, [pair]) for pair in pairs], axis=0, weights=weights),
             sparse.csr_array(1.0 * labels[validation.rest(fold)]),
         )
         for b, m in np.ndindex(3, 2):
-            scores = word_probabilities(posterior(-distances / betas[b]), known, mus[m])
-            predicted = top_words(promote(scores) if is_batch else scores, validation.candidates(fold, is_batch))
+            scores = word_probabilities(posterior(-distances / betas[b]), rest_labels, mus[m])
+            predicted = rule.learned()(scores, validation.candidates(fold, rule.is_batch), dtype=None).predicted
             plain[b, m] += WordCounts.of(labels[fold], predicted).f1 / 2
-    objective = Objective(validation, betas, mus, is_batch)
+    objective = Objective(validation.under(rule), betas, mus)
     objective.weights = dict(zip(pairs, weights or [], strict=False))
     np.testing.assert_allclose(objective.grids(pairs[:1], pairs[1:])[0], plain, atol=1e-9)
     assert np.ptp(plain) > 0.02
@@ -77,9 +70,9 @@ def test_the_search_finds_a_planted_feature_and_kernel(planted):
     else:  # Gaussian noise, for which the Gaussian is the right kernel
         vectors = centres + 1.2 * random.normal(size=centres.shape)
     features = {"noise": histograms(500, 30), "planted": vectors.astype(np.float32), "more": histograms(500, 30, 1)}
-    chosen = fitted("skl_crm", "batch", features, labels, shapes=[0.1]).chosen_
+    chosen = fitted("skl_crm", "batch", features, labels, shapes=[0.1]).report
     assert chosen["rounds"][0]["pairs"] == [f"planted {planted}"]
-    assert f"planted {planted}" in chosen["pairs"]
+    assert next(iter(SklCrm(shapes=[0.1]).fit(features, labels).alignment_.items())) == ("planted", planted)
 
 
 def test_the_second_pass_revises_a_kernel():
@@ -99,12 +92,12 @@ def test_the_controls_search_only_their_kernels():
     random = np.random.default_rng(2)
     topic, labels = topic_labels(200, random)
     features = {name: topic_histograms(topic, random, draws=5) for name in ("Rgb", "DenseSift", "Hsv")}
-    assert set(fitted("skl_crm_default_kernels", "batch", features, labels).chosen_["pairs"]) <= {
+    assert set(fitted("skl_crm_default_kernels", "batch", features, labels).report["pairs"]) <= {
         "Rgb gg:1",
         "DenseSift chi2",
         "Hsv gg:1",
     }
-    standard = fitted("skl_crm_standard_kernels", "batch", features, labels).chosen_["pairs"]
+    standard = fitted("skl_crm_standard_kernels", "batch", features, labels).report["pairs"]
     assert {pair.split()[1] for pair in standard} <= {"gg:1", "gg:2", "chi2", "hellinger"}
 
 
@@ -112,5 +105,5 @@ def test_weighting_turns_down_a_noisy_feature():
     random = np.random.default_rng(3)
     topic, labels = topic_labels(400, random, topics=20, words=60)
     features = {"DenseSift": topic_histograms(topic, random, draws=8), "DenseHue": histograms(400, 6)}
-    signal, noise = fitted("skl_crm_weighted", "single", features, labels).chosen_["weights"]
+    signal, noise = fitted("skl_crm_weighted", "single", features, labels).report["weights"]
     assert signal > 2 * noise

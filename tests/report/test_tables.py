@@ -4,9 +4,9 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from tagmetric.models.words import top_words
 
 from tagmetric.data.collection import Collection
+from tagmetric.decisions.choice import top_words
 from tagmetric.files import save_arrays, write_json
 from tagmetric.intervals import Interval
 from tagmetric.metrics import metrics

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from tagmetric.models.words import WordCounts
 
 import tagmetric
 from tagmetric.errors import InputError
+from tagmetric.metrics import WordCounts
 from tagmetric.study.report.listing import write_rows
 from tagmetric.tagger import describer
 from tagmetric.tagger import model as model_module

@@ -12,7 +12,7 @@ from tagmetric.features.matrices import Matrix, dense, is_counts, l1_normalised
 from tagmetric.lanes import in_lanes, lane_blocks
 from tagmetric.work import in_threads
 
-_FAR_FROM_ZERO = 30  # standard deviations
+_FAR_FROM_ZERO = 5  # standard deviations
 
 
 class Index:

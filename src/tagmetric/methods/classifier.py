@@ -12,6 +12,7 @@ from sklearn.utils import _safe_indexing, get_tags, indexable
 from tagmetric.decisions.step import HeldOut
 from tagmetric.estimator import Estimator, Learned
 from tagmetric.features.matrices import FeatureSet, dense
+from tagmetric.inputs import is_named
 from tagmetric.selection import Setting, Validation
 from tagmetric.work import progress
 
@@ -31,9 +32,8 @@ class ClassifierModel:
     def fitted(cls, classifier: Any, X: Any, labels: np.ndarray) -> "ClassifierModel":
         is_everywhere = np.asarray(labels.all(axis=0))
         varies = labels.any(axis=0) & ~is_everywhere
-        targets, tags = labels[:, varies].astype(int), get_tags(classifier).classifier_tags
-        takes_all_words = tags is not None and tags.multi_label and targets.shape[1] > 1
-        matrix, tasks = _as_input(classifier, X), [targets] if takes_all_words else targets.T
+        matrix, targets = _as_input(classifier, X), labels[:, varies].astype(int)
+        tasks = [targets] if _takes_all(classifier, words=targets.shape[1]) else targets.T
         classifiers = [clone(classifier).fit(matrix, task) for task in progress(tasks, type(classifier).__name__)]
         return cls(classifiers, varies, is_everywhere, X.names if isinstance(X, FeatureSet) else [])
 
@@ -44,7 +44,7 @@ class ClassifierModel:
             matrix = _as_input(self.classifiers[0], features)
             by_classifier = [class_scores(classifier, matrix) for classifier in self.classifiers]
             is_one_a_word = len(self.classifiers) == self.varies.sum()
-            learned = np.hstack([both[:, 1:] for both in by_classifier] if is_one_a_word else by_classifier)
+            learned = np.hstack([classes[:, -1:] for classes in by_classifier] if is_one_a_word else by_classifier)
             if not hasattr(self.classifiers[0], "predict_proba"):  # margins have no ends of their own
                 scores = np.where(scores > 0, _SURE_MARGIN, -_SURE_MARGIN)
             scores[:, self.varies] = learned
@@ -60,7 +60,15 @@ class TunedClassifier(Estimator):
 
     def _features(self, X: Any, reset: bool = False) -> Any:
         """The classifier checks its own input, which may be paths for a pipeline."""
-        return FeatureSet(X) if isinstance(X, Mapping) else indexable(X)[0]
+        return FeatureSet(X) if is_named(X) and not isinstance(X, FeatureSet) else indexable(X)[0]
+
+    def _show(self, learned: Learned) -> None:
+        assert isinstance(learned.model, ClassifierModel)
+        self.classifiers_ = learned.model.classifiers
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.classifiers_[0].n_features_in_
 
     def _learn(self, features: Any, validation: Validation) -> Learned:
         settings = list(ParameterGrid(dict(self.grid or {})))
@@ -92,6 +100,13 @@ def class_scores(classifier: Any, X: Any) -> np.ndarray:
     if isinstance(scores, list):  # for each word, the chances of those of 0 and 1 that it has seen
         return np.column_stack([chances @ seen for chances, seen in zip(scores, classifier.classes_, strict=True)])
     return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+
+
+def _takes_all(classifier: Any, words: int) -> bool:
+    tags = get_tags(classifier)
+    if not tags.target_tags.single_output:
+        return words > 0
+    return words > 1 and tags.classifier_tags is not None and tags.classifier_tags.multi_label
 
 
 def _as_input(classifier: Any, X: Any) -> Any:

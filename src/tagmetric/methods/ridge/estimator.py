@@ -21,7 +21,7 @@ from tagmetric.methods.ridge.regression import regress
 from tagmetric.selection import Search, Tried, Validation, best_of, grid
 from tagmetric.work import progress
 
-_ROUNDING = 1e-4  # all that a constant feature's distances hold, where distances are at most about 1
+_MOSTLY_ROUNDING = 1e-2  # a mean distance between shares, below which scaling it up would magnify float32's errors
 
 
 class _Mix(NamedTuple):
@@ -124,13 +124,12 @@ class WkRidge(Estimator):
         return Learned.by(search, model, weights={str(pair): weight for pair, weight in mix.weights.items()})
 
     def _mix(self, features: FeatureSet, labels: np.ndarray) -> _Mix:
-        kernels = {name: self._kernels(features, name) for name in features.names}
-        pairs = [Pair(name, kernel) for name in kernels for kernel in kernels[name]]
-        by_feature = (Index(matrix).distances(matrix, kernels[name]) for name, matrix in features.items())
-        distances = np.concatenate(list(by_feature))
+        offered = [self._offered(features, name) for name in features.names]
+        pairs = [pair for by_pair in offered for pair in by_pair]
+        distances = np.stack([by_pair.pop(pair) for by_pair in offered for pair in list(by_pair)])
 
         # Values may have any scale, so only a mean of 0 says that they are constant.
-        floors = np.array([_ROUNDING if pair.kernel.needs_shares else 1e-30 for pair in pairs], np.float32)
+        floors = np.array([_MOSTLY_ROUNDING if pair.kernel.needs_shares else 1e-30 for pair in pairs], np.float32)
         means = np.maximum(distances.mean(axis=(1, 2)), floors)
         distances /= means[:, None, None]
         weights = learn_weights(distances, labels, self.iterations)
@@ -140,10 +139,17 @@ class WkRidge(Estimator):
         ranges = {pairs[k]: Range(0.0, float(span)) for k, span in zip(used, spans, strict=True)}
         return _Mix({pairs[k]: float(weights[k]) for k in used}, ranges)
 
-    def _kernels(self, features: FeatureSet, name: str) -> list[Kernel]:
-        for_shares = self.kernels if is_non_negative(features[name]) else []
-        for_values = [] if features.kinds[name].is_histogram else self.signed_kernels
-        return [Kernel.parse(text) for text in dict.fromkeys([*for_shares, *for_values])]
+    def _offered(self, features: FeatureSet, name: str) -> dict[Pair, np.ndarray]:
+        """A feature's distances within the sample, under each kernel that suits it."""
+        matrix, is_histogram = features[name], features.kinds[name].is_histogram
+        for_shares = self.kernels if is_non_negative(matrix) else []
+        for_values = [] if is_histogram else self.signed_kernels
+        kernels = [Kernel.parse(text) for text in dict.fromkeys([*for_shares, *for_values])]
+        return {
+            Pair(name, kernel): distances
+            for kernel, distances in zip(kernels, Index(matrix).distances(matrix, kernels), strict=True)
+            if is_histogram or not kernel.needs_shares or distances.mean() > _MOSTLY_ROUNDING
+        }
 
     def _show(self, learned: Learned) -> None:
         self.weights_ = learned.notes["weights"]

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from tagmetric.errors import InputError
+
 _JITTER = 1e-3  # keeps the landmarks' kernel matrix invertible in float32, duplicates and all
 
 
@@ -57,9 +59,9 @@ def _low_rank(kernel: np.ndarray, targets: np.ndarray, ridge: float) -> Regressi
     """M = I - root^T root"""
     landmarks = kernel.shape[1]
     identity = np.eye(landmarks, dtype=kernel.dtype)
-    first = linalg.cholesky(kernel[:landmarks] + _JITTER * identity, lower=True)
+    first = _cholesky(kernel[:landmarks] + _JITTER * identity)
     features = linalg.solve_triangular(first, kernel.T, lower=True, overwrite_b=True, check_finite=False)
-    second = linalg.cholesky(features @ features.T + ridge * identity, lower=True)
+    second = _cholesky(features @ features.T + ridge * identity)
     root = linalg.solve_triangular(second, features, lower=True, overwrite_b=True, check_finite=False)
     coefficients = projected = root @ targets
     for factor in (second, first):
@@ -77,7 +79,16 @@ def _low_rank(kernel: np.ndarray, targets: np.ndarray, ridge: float) -> Regressi
 def regularised_inverse(kernel: np.ndarray, ridge: float) -> np.ndarray:
     """(K + ridge I)^-1, computed in the place of K."""
     kernel.flat[:: len(kernel) + 1] += ridge
-    factor = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+    factor = _cholesky(kernel.T)
     lower = linalg.get_lapack_funcs("potri", [factor])(factor, lower=True, overwrite_c=True)[0]
     lower += np.tril(lower, -1).T
     return lower.T
+
+
+def _cholesky(matrix: np.ndarray) -> np.ndarray:
+    try:
+        return linalg.cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
+    except linalg.LinAlgError as error:
+        raise InputError(
+            "WkRidge: the rows differ so little that rounding spoils the kernel. Standardise the features"
+        ) from error
