@@ -1,16 +1,12 @@
-import shutil
 import sys
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import tagmetric
-from tagmetric.files import load_arrays, save_arrays
 from tagmetric.study.workflow import recipes
 from tagmetric.tagger import training
-from tagmetric.tagger.model_file import read_about
+from tagmetric.tagger.model import Model
 
 from albums import table, train
 from helpers import CONFIG, ROOT
@@ -28,14 +24,6 @@ def test_any_method_trains_and_gives_confidences(album, tmp_path, method):
     assert np.mean([tag.confidence for tag in tags]) == pytest.approx(np.mean(right), abs=0.05)
 
 
-def test_a_recipe_is_narrowed_to_what_was_chosen():
-    recipe = training.Recipe(
-        "m", "a.B", {"cs": [1, 2], "neighbours": [2, 50], "pushes": [3, 30], "folds": 2}, False, {}
-    )
-    narrowed = recipe.narrowed({"c": 2, "neighbours": 50, "push": 3, "validation_f1": 0.3})
-    assert narrowed.settings == {"cs": [2], "neighbours": [50], "pushes": [3], "folds": 2}
-
-
 def test_test_labels_change_nothing_but_the_quality(album, tmp_path):
     labels = table(album)
     labels.loc[90:, "words"] = labels["words"][90:].tolist()[::-1]
@@ -47,8 +35,8 @@ def test_test_labels_change_nothing_but_the_quality(album, tmp_path):
 def test_a_group_stays_on_one_side_of_every_split(album, tmp_path, monkeypatch):
     splits, folds_of = [], training.validation_folds
 
-    def watched(collection, **settings):
-        folds, groups = folds_of(collection, **settings), collection.groups[~collection.is_test]
+    def watched(collection, settings):
+        folds, groups = folds_of(collection, settings), collection.groups[~collection.is_test]
         splits.append((collection.groups[collection.is_test], groups))
         splits.extend((groups[fold], np.delete(groups, fold)) for fold in folds)
         return folds
@@ -56,7 +44,7 @@ def test_a_group_stays_on_one_side_of_every_split(album, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "validation_folds", watched)
     labels = table(album).drop(columns="split").assign(group=[f"shoot {n // 7}" for n in range(120)])
     assert 24 <= train(album, tmp_path / "m", "crm_grid", labels)["photos"] <= 31
-    assert len(splits) > 10 and not any(set(one) & set(other) for one, other in splits)
+    assert len(splits) > 10 and not any(set(inside) & set(outside) for inside, outside in splits)
 
 
 @pytest.mark.parametrize("albums", [3, 5, 10])
@@ -97,36 +85,13 @@ def test_the_default_method_follows_the_install(monkeypatch):
     for is_installed in (True, False):
         monkeypatch.setattr(recipes, "is_installed", lambda answer=is_installed: answer)
         name = recipes.best_method(CONFIG)
-        assert ("+" in name) == is_installed and recipes.recipe(CONFIG, name).name == name
+        assert ("+" in name) == is_installed and recipes.training(CONFIG, name).name == name
 
 
 def test_a_model_keeps_only_the_families_that_it_reads_and_no_path(album, tmp_path):
     train(album, tmp_path / "m", "skl_crm_two_features")
-    assert len(read_about(tmp_path / "m")["describer"]["extractors"]) <= 2
+    assert len(Model.load(tmp_path / "m").describer.extractors) <= 2
     assert album.name.encode() not in (tmp_path / "m").read_bytes()
-
-
-def test_a_version_1_model_gives_the_words_that_it_gave():
-    expected = pd.read_csv(STORED / "words.csv", index_col=["image", "word"])["confidence"].to_dict()
-    every, five = (
-        {
-            (Path(tag.image).name, tag.word): tag.confidence
-            for tag in tagmetric.annotate(STORED / "toy.model", STORED, top=top)
-        }
-        for top in (99, 5)
-    )
-    # Other CPUs round differently, which may swap words that are about equally sure.
-    assert {key: every[key] for key in expected} == pytest.approx(expected, abs=0.03)
-    assert len(five.keys() & expected.keys()) >= len(expected) - 2
-
-
-def test_a_file_that_is_no_usable_model(model, album, command, tmp_path):
-    (tmp_path / "cut").write_bytes(model.read_bytes()[:5000])
-    save_arrays("newer", load_arrays(model) | {"format_version": np.array(2)})
-    for name, message in [("cut", "not a tagmetric model"), ("newer", "format version 2"), ("gone", "no such")]:
-        assert f"error: {name}: {message}" in command("annotate", name, STORED, status=1)
-    shutil.copy(album / "labels.csv", "labels.csv")
-    assert "not replaced" in command("train", album, "--labels", "labels.csv", "--model", "labels.csv", status=1)
 
 
 def test_a_method_of_ones_own_is_imported_only_when_asked(album, command, monkeypatch):
@@ -136,3 +101,9 @@ def test_a_method_of_ones_own_is_imported_only_when_asked(album, command, monkey
     del sys.modules["nearest_means"]
     assert "--import nearest_means" in command("annotate", "m", STORED, status=1)
     assert len(command("annotate", "m", STORED, "--import", "nearest_means").splitlines()) == 4
+
+
+def test_a_classifier_that_would_need_a_pickle_is_refused_before_any_work(album, command):
+    options = "--method", "logistic", "--configfile", ROOT / "examples/logistic.yaml"
+    said = command("train", album / "photos", "--labels", "absent.csv", "--model", "m", *options, status=1)
+    assert "cannot be stored without a pickle" in said and len(said.splitlines()) == 1

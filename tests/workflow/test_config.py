@@ -2,17 +2,24 @@ import ast
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
+import yaml
 
 from tagmetric.errors import InputError
+from tagmetric.recipe import Recipe
 from tagmetric.study.workflow.code import code
 from tagmetric.study.workflow.config import checked, defaults, merged, packaged
+from tagmetric.study.workflow.methods import Method
 from tagmetric.study.workflow.plan import Plan
+from tagmetric.study.workflow.recipes import training
 from tagmetric.study.workflow.sources import Sources
 
-from helpers import ROOT, Workflow
+from helpers import CONFIG, ROOT, Workflow
 
-STAGES = ["data", "features", "distances", "models", "evaluation", "report", "tagger", "workflow", "api", "cli"]
+RELEASED = yaml.safe_load((ROOT / "tests/workflow/first_release.yaml").read_text())
+UNDER_RELEASED = checked(merged(defaults(), RELEASED))
+STAGES = ["data", "features", "distances", "decisions", "methods", "tagger", "study", "api", "cli"]
 
 
 @pytest.mark.parametrize(
@@ -26,6 +33,51 @@ def test_every_overlay_is_valid(name):
 def test_overlays_that_add_methods_combine():
     config = checked(merged(merged(defaults(), packaged("pretrained")), packaged("ablation")))
     assert {"jec", "wk_ridge+dinov2_base", "wk_ridge_equal"} <= set(config["methods"])
+
+
+def what_is_fitted(config, name):
+    method = Method(config, name)
+    recipe = Recipe(**method.recipe)
+    arguments = {key: np.asarray(value).tolist() for key, value in recipe.estimator().get_params().items()}
+    return recipe.class_path, arguments, list(map(recipe.rule, method.protocols)), method.families, method.uses_bank
+
+
+@pytest.mark.parametrize("name", RELEASED["models"])
+def test_an_entry_of_the_first_release_fits_what_todays_does(name):
+    expected = what_is_fitted(CONFIG, name)
+    assert what_is_fitted(UNDER_RELEASED, name) == expected
+    # A user's copy under a new name inherits nothing from our entry, and spells out no section.
+    config = checked(merged(defaults(), {"models": {"mine": RELEASED["models"][name]}}))
+    assert what_is_fitted(config, "mine") == expected
+
+
+def test_the_families_defaults_are_those_of_the_first_release():
+    for name in ("wk_ridge", "mbrm"):
+        assert training(UNDER_RELEASED, name).describer == training(CONFIG, name).describer
+        assert training(UNDER_RELEASED, name).embedding == training(CONFIG, name).embedding
+
+
+def test_a_section_of_the_config_reaches_its_methods():
+    overlay = {"csml": {"folds": 1}, "propagation": {"threshold": 0.4}, "kernels": {"shapes": [0.5]}}
+    config = checked(merged(defaults(), overlay))
+    csml, skl_crm = (Recipe(**Method(config, name).recipe) for name in ("csml_v", "skl_crm"))
+    assert (csml.estimator().tuning_folds, csml.rule("single").choice.threshold) == (1, 0.4)
+    assert skl_crm.estimator().shapes == [0.5]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"class": "tagmetric.Csml", "settings": {"neighbors": [5]}}, "do not fit Csml.*neighbors"),
+        ({"class": "sklearn.svm.LinearSVC", "grid": {"c": [1]}}, "the grid names c, which is no parameter"),
+        ({"class": "sklearn.svm.Linear"}, "no scikit-learn classifier"),
+        ({"class": "absent.Mine"}, "PYTHONPATH"),
+    ],
+)
+def test_a_method_that_cannot_be_built_is_named(entry, message):
+    config = checked(merged(defaults(), {"models": {"mine": entry}}))
+    with pytest.raises(InputError, match=message):
+        Recipe(**Method(config, "mine").recipe).estimator()
 
 
 def test_a_large_collection_gets_more_shards(tmp_path):
@@ -54,6 +106,7 @@ def test_download_advice_names_a_data_set_of_the_run():
         ({"datasets": ["corel"]}, "datasets: 'corel' is not known"),
         ({"collections": {"reference": {}}}, "collections"),
         ({"models": {"mine": {"class": "a.B", "features": ["sifts"]}}}, "models.mine.features: 'sifts' is not known"),
+        ({"models": {"mine": {"class": "sklcrm"}}}, "models.mine.class: 'sklcrm' is not known; did you mean skl_crm"),
         ({"models": {"skl_crm": {"settings": {"max_features": "x"}}}}, "models.skl_crm.settings.max_features"),
     ],
 )
@@ -106,6 +159,11 @@ def test_imports_run_the_way_the_data_does():
             assert package != "tagmetric" or rest.split(".")[0] not in STAGES[stage + 1 :], f"{path} imports {module}"
 
 
+def test_only_lanes_knows_the_width_of_a_vector():
+    for path in (ROOT / "src/tagmetric").rglob("*.py"):
+        assert path.name == "lanes.py" or not re.search(r"\b(_WIDTH|LANES)\b", path.read_text()), path
+
+
 def test_every_rule_with_a_script_has_its_name_a_log_threads_and_memory():
     rules = [
         rule
@@ -113,9 +171,12 @@ def test_every_rule_with_a_script_has_its_name_a_log_threads_and_memory():
         for rule in re.findall(r"(?m)^rule (\w+):\n((?: .*\n)+)", path.read_text())
     ]
     with_script = {name: body for name, body in rules if "script:" in body}
-    assert set(with_script) == {path.stem for path in (ROOT / "scripts").glob("*.py")}
+    assert set(with_script) - {"propagate_words", "score_relevance"} == {
+        path.stem for path in (ROOT / "scripts").glob("*.py")
+    }
     for name, body in with_script.items():
-        assert all(part in body for part in (f"/{name}.py", "log:", "threads:", "mem_mb=")), name
+        script = "fit_model" if name in ("propagate_words", "score_relevance") else name
+        assert all(part in body for part in (f"/{script}.py", "log:", "threads:", "mem_mb=")), name
 
 
 def test_the_full_reproduction_can_be_planned(tmp_path):

@@ -47,6 +47,8 @@ def test_the_outputs_keep_their_contracts(toy):
             (120, 26),
         )
         assert "validation_f1" in json.loads((folder / f"models/{name}.json").read_text())
+    assert np.load(folder / "learned/csml_v.single.metric.npz")["metric"].shape == (48, 48)
+    assert json.loads((folder / "learned/skl_crm.batch.alignment.json").read_text())["rounds"][-1]["pairs"]
     assert {path.suffix for path in (folder / "tables").iterdir()} == {".csv", ".md", ".tex"}
     assert {path.suffix for path in (folder / "figures").iterdir()} == {".png", ".pdf"}
     assert not [path for path in (toy.folder / "results").rglob("*.csv") if "published," in path.read_text()]
@@ -62,9 +64,16 @@ def test_how_sources_are_fetched_reruns_no_page(toy):
 
 def test_a_changed_model_setting_reruns_that_model_and_what_follows(toy):
     jobs = without_reporting(toy.pending(overlay={"skl_crm": {"max_features": 3}}))
-    assert jobs == {
-        f"fit_model.skl_crm{suffix}" for suffix in ("", "_default_kernels", "_standard_kernels", "_weighted")
-    }
+    searches = ["skl_crm", "skl_crm_default_kernels", "skl_crm_standard_kernels"]
+    expected = {f"{job}.{method}" for job in ("align_kernels", "fit_model") for method in searches}
+    assert jobs == expected | {"fit_model.skl_crm_weighted"}
+
+
+def test_a_change_to_propagation_does_not_relearn_the_metric(toy):
+    jobs = without_reporting(toy.pending(overlay={"propagation": {"neighbours": [3], "threshold": 0.2}}))
+    assert {"fit_model.csml_v", "fit_model.csml_ii"} <= jobs and all(job.startswith("fit_model.csml") for job in jobs)
+    jobs = without_reporting(toy.pending(overlay={"models": {"csml_v": {"settings": {"cs": [10]}}}}))
+    assert jobs == {"learn_metric.csml_v", "fit_model.csml_v"}
 
 
 def test_a_changed_feature_setting_reruns_that_family_only(toy):
@@ -87,8 +96,8 @@ def test_an_edited_source_file_reruns_what_imports_it(tmp_path):
     )
     workflow.run()
     for module, expected in [
-        ("models/jec.py", None),
-        ("models/relevance.py", {"fit_model.crm_grid", "fit_model.mbrm"}),
+        ("methods/jec/transfer.py", None),
+        ("methods/crm/relevance.py", {"fit_model.crm_grid", "fit_model.mbrm"}),
     ]:
         with (root / "src/tagmetric" / module).open("a") as source:
             source.write("# edited\n")
@@ -100,8 +109,9 @@ def test_the_target_papers_leaves_out_the_rivals_and_each_method_is_a_target(tmp
     workflow = Workflow(tmp_path)
     jobs = workflow.pending("papers")
     assert {"fit_model.csml_v_printed", "write_report"} <= jobs and not {"fit_model.jec", "fit_model.wk_ridge"} & jobs
-    assert {job for job in workflow.pending("csml_iv") if job.startswith(("fit_model", "compute"))} == {
-        "fit_model.csml_iv"
+    assert {job for job in workflow.pending("csml_iv") if job.startswith(("fit_model", "learn", "compute"))} == {
+        "learn_metric.csml_iv",
+        "fit_model.csml_iv",
     }
 
 
@@ -113,10 +123,10 @@ def test_one_core_and_shuffled_test_labels_change_no_score(toy, tmp_path):
     workflow = Workflow(tmp_path / "run", {"methods": FEW}, environment={"TAGMETRIC_DATA": str(tmp_path / "data")})
     workflow.run("results/toy/metrics.csv", cores=1)
     assert_same_scores(
-        workflow.scores(), {name: one for name, one in toy.scores().items() if name.split(".")[0] in FEW}
+        workflow.scores(), {name: stored for name, stored in toy.scores().items() if name.split(".")[0] in FEW}
     )
     shuffled, usual = (
-        pd.read_csv(one.folder / "results/toy/metrics.csv", index_col=0)["f1"][FEW] for one in (workflow, toy)
+        pd.read_csv(run.folder / "results/toy/metrics.csv", index_col=0)["f1"][FEW] for run in (workflow, toy)
     )
     assert shuffled.max() < usual.min()
 

@@ -1,0 +1,105 @@
+"""A damaged model gives one line, and never a traceback, a NaN or a crash."""
+
+import json
+import shutil
+import tarfile
+
+import numpy as np
+import pytest
+
+from tagmetric import FeatureSet, InputError
+from tagmetric.features.catalogue import KINDS
+from tagmetric.files import load_arrays, load_plain_arrays, save_arrays
+from tagmetric.tagger.model import Model
+from tagmetric.tagger.model_file import _digest, read_about, write_model
+
+from helpers import ROOT
+
+STORED = ROOT / "tests/tagger/version_1"
+KINDS_OF_MODEL = ["skl_crm_two_features", "mbrm", "cmrm_gist", "csml_v", "tagprop_sigma_ml", "2pknn_ml", "wk_ridge_15"]
+
+
+@pytest.fixture
+def unpacked(tmp_path):
+    def unpack(method):
+        with tarfile.open(STORED / "methods.tar.xz") as archive:
+            archive.extractall(tmp_path, [f"{method}.model", f"{method}.npz"], filter="data")
+        return tmp_path / f"{method}.model", FeatureSet(load_arrays(tmp_path / f"{method}.npz")["features"], KINDS)
+
+    return unpack
+
+
+def arrays_of(path):
+    return {name: array for name, array in load_plain_arrays(path).items() if name not in ("format_version", "about")}
+
+
+def spoilt(array):
+    """What a careless program, or a bad disk, could make of an array."""
+    if array.dtype.kind == "U":
+        yield from map(np.array, ["null", "NaN", "-1", '"x"'])
+    elif array.ndim:
+        yield array[:-1]
+        changed = array.copy()
+        changed.flat[-1] = np.nan if array.dtype.kind == "f" else np.iinfo(array.dtype).max
+        yield changed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", KINDS_OF_MODEL)
+def test_damage_under_a_true_digest_is_refused_or_harmless(unpacked, tmp_path, method):
+    path, features = unpacked(method)
+    Model.load(path).save(path)
+    description, arrays = read_about(path).description, arrays_of(path)
+    # One array of each role is enough: the features' names and the codebooks' do not matter.
+    names = {tuple(part for part in name.split("/") if not part[0].isupper()): name for name in arrays}.values()
+    refusals = []
+    for name in names:
+        without = {other: array for other, array in arrays.items() if other != name}
+        for content in [without, *(arrays | {name: array} for array in spoilt(arrays[name]))]:
+            write_model(tmp_path / "m", description, content)
+            try:
+                confidences, _ = Model.load(tmp_path / "m").confidences_and_rankings(features)
+                assert ((confidences >= 0) & (confidences <= 1)).all(), name
+            except InputError as error:
+                refusals.append(str(error))
+    assert len(refusals) > 2 * len(names)
+    assert all(message.startswith(f"{tmp_path / 'm'}: ") and "\n" not in message for message in refusals)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_changed_number_is_found_by_the_digest(unpacked, version):
+    path, _ = unpacked("csml_v")
+    if version == 2:
+        Model.load(path).save(path)
+    arrays = load_plain_arrays(path)
+    next(array for name, array in arrays.items() if "metric" in name)[0, 0] += 1
+    save_arrays(path, arrays)
+    with pytest.raises(InputError, match="does not match its digest"):
+        Model.load(path)
+
+
+def test_an_index_out_of_range_in_version_1_never_reaches_the_compiled_loops(unpacked):
+    path, _ = unpacked("crm15")
+    about, arrays = read_about(path), arrays_of(path)
+    arrays["state/references_/Rgb/indices"][0] = 2**30
+    text = json.dumps(about.description | {"digest": _digest(1, about.description, arrays)}).encode()
+    save_arrays(path, {"format_version": np.array(1), "about": np.array(text), **arrays})
+    with pytest.raises(InputError, match="Rgb has a column out of range"):
+        Model.load(path)
+
+
+def test_format_2_names_no_module_or_attribute(unpacked):
+    path, _ = unpacked("wk_ridge_15")
+    Model.load(path).save(path)
+    texts = [f"{name} {array}" if array.dtype.kind in "US" else name for name, array in load_plain_arrays(path).items()]
+    assert 'predictor/model/id.json "wk_ridge"' in texts
+    assert not [text for text in texts if "tagmetric" in text or "_/" in text]
+
+
+def test_a_file_that_is_no_usable_model(model, album, command, tmp_path):
+    (tmp_path / "cut").write_bytes(model.read_bytes()[:5000])
+    save_arrays("newer", load_arrays(model) | {"format_version": np.array(3)})
+    for name, message in [("cut", "not a tagmetric model"), ("newer", "format version 3"), ("gone", "no such")]:
+        assert f"error: {name}: {message}" in command("annotate", name, STORED, status=1)
+    shutil.copy(album / "labels.csv", "labels.csv")
+    assert "not replaced" in command("train", album, "--labels", "labels.csv", "--model", "labels.csv", status=1)

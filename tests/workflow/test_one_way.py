@@ -1,0 +1,61 @@
+"""The workflow and `tagmetric train` fit in one way, and the workflow takes any method."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+import tagmetric
+from tagmetric.study.workflow.config import merged
+
+from albums import train, write_album
+from helpers import ROOT, Workflow
+
+METHODS = ["wk_ridge", "skl_crm_weighted", "csml_v", "tagprop_sigma_ml"]
+AS_FIRST_RELEASED = {
+    "class": "tagmetric.models.skl_crm.SklCrm",
+    "sections": ["crm", "kernels", "skl_crm"],
+    "uses_bank": True,
+    "threaded": True,
+}
+pytestmark = pytest.mark.xdist_group("one way")
+
+
+@pytest.fixture(scope="module")
+def workflow(tmp_path_factory):
+    album = write_album(tmp_path_factory.mktemp("album"), train=70, test=20)
+    overlay = {"validation": {"folds": 2, "seed": 3}, "models": {"old_style": AS_FIRST_RELEASED}}
+    for path in (ROOT / "examples/my_photos.yaml", ROOT / "examples/logistic.yaml", album / "small.yaml"):
+        overlay = merged(overlay, yaml.safe_load(path.read_text()))
+    workflow = Workflow(album, overlay | {"methods": [*METHODS, "skl_crm", "old_style", "logistic"]})
+    workflow.run("results/my_photos/metrics.csv")
+    (album / "small.yaml").write_text(yaml.safe_dump(workflow.config))
+    return workflow
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_train_gives_the_workflows_predictions(workflow, method, tmp_path):
+    stored = workflow.scores("my_photos")[f"{method}.single"]
+    quality = train(workflow.folder, tmp_path / "m", method)
+    for image, predicted, scores in zip(stored["images"], stored["predicted"], stored["scores"], strict=True):
+        tags = list(tagmetric.annotate(tmp_path / "m", workflow.folder / "photos" / image))
+        assert {tag.word for tag in tags} == set(stored["words"][predicted])
+        if method == "wk_ridge":  # whose scores are its confidences
+            assert [tag.confidence for tag in tags] == pytest.approx(np.sort(scores[predicted])[::-1], abs=1e-4)
+    metrics = pd.read_csv(workflow.folder / "results/my_photos/metrics.csv", index_col=["method", "protocol"])
+    for name in ("f1", "map_all"):
+        assert quality[name] == pytest.approx(metrics.loc[(method, "single"), name], abs=1e-6)
+
+
+def test_an_entry_of_the_first_release_gives_the_same_scores(workflow):
+    scores = workflow.scores("my_photos")
+    for protocol in ("single", "batch"):
+        np.testing.assert_equal(scores[f"old_style.{protocol}"], scores[f"skl_crm.{protocol}"])
+
+
+def test_a_classifier_with_its_grid_is_a_method(workflow):
+    chosen = json.loads((workflow.folder / "results/my_photos/models/logistic.batch.json").read_text())
+    assert [tried["C"] for tried in chosen["tried"]] == [1, 10]
+    assert chosen["validation_f1"] == max(tried["validation_f1"] for tried in chosen["tried"]) > 0.2
