@@ -12,11 +12,13 @@ import numpy as np
 
 from tagmetric.data.collection import Collection
 from tagmetric.data.images import read_image
-from tagmetric.features.matrices import Matrix, load_feature
+from tagmetric.features.catalogue import MAX_SIDE
+from tagmetric.features.matrices import FeatureSet
 from tagmetric.files import load_arrays
 from tagmetric.study.workflow import FOLDER
 from tagmetric.study.workflow.config import checked, defaults
 from tagmetric.study.workflow.plan import Plan
+from tagmetric.study.workflow.training import Split
 
 CONFIG = checked(defaults())
 
@@ -39,20 +41,24 @@ class Corel5k:
         return Collection(**load_arrays("results/corel5k/work/collection.npz"))
 
     @cached_property
+    def split(self) -> Split:
+        return Split.load("results/corel5k/work/split.npz")
+
+    @property
     def labels(self) -> np.ndarray:
-        return self.collection.labels[~self.collection.is_test]
+        return self.split.labels
 
-    @cached_property
+    @property
     def folds(self) -> list[np.ndarray]:
-        return [np.array(fold) for fold in load_arrays("results/corel5k/work/split.npz")["folds"]]
+        return self.split.folds
 
-    def features(self, method: str) -> dict[str, Matrix]:
-        files = Plan(CONFIG).feature_files("corel5k", method)
-        return {name: load_feature(shards, name)[: len(self.labels)] for name, shards in files.items()}
+    def features(self, method: str) -> FeatureSet:
+        training, _ = self.split.training_and_test(Plan(CONFIG).feature_files("corel5k", method))
+        return training
 
     def images(self, count: int) -> list[np.ndarray]:
         assert self.collection.paths is not None
-        return [read_image(path, CONFIG["features"]["max_side"]) for path in self.collection.paths[:count]]
+        return [read_image(path, MAX_SIDE) for path in self.collection.paths[:count]]
 
 
 def timed(function: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:

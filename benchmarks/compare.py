@@ -31,10 +31,15 @@ def main() -> None:
     peak = 2 * len(square) ** 3 / timed(lambda: square @ square, 5)[0]
     print(f"One core multiplies float32 matrices at {peak / 1e9:.0f} GFLOP/s.")
     for part in options.parts:
-        for one in import_module(f"peers.{part}").compare(data):
-            share = one.operations and one.operations / one.our_seconds / peak
-            rows.append(one._asdict() | {"ratio": one.peer_seconds / one.our_seconds, "share_of_matrix_rate": share})
-            print(f"{one.work}: {rows[-1]['ratio']:.2f} times as fast as {one.peer} ({one.same_work})", flush=True)
+        for result in import_module(f"peers.{part}").compare(data):
+            share = result.operations and result.operations / result.our_seconds / peak
+            rows.append(
+                result._asdict() | {"ratio": result.peer_seconds / result.our_seconds, "share_of_matrix_rate": share}
+            )
+            print(
+                f"{result.work}: {rows[-1]['ratio']:.2f} times as fast as {result.peer} ({result.same_work})",
+                flush=True,
+            )
         columns = [
             "work",
             "peer",

@@ -12,13 +12,14 @@ import numpy as np
 from scipy import sparse
 from scipy.io import loadmat
 from scipy.spatial.distance import cdist, pdist
-from tagmetric.models.crm import Crm
-from tagmetric.selection import Validation
 
 from tagmetric.data.collection import hash_order
 from tagmetric.data.readers.inria import read_vectors
-from tagmetric.features.harris import harris_laplace
-from tagmetric.features.matrices import Matrix, load_feature
+from tagmetric.features.harris import Harris
+from tagmetric.features.matrices import FeatureSet, Matrix, load_feature
+from tagmetric.recipe import Recipe
+from tagmetric.selection import Validation
+from tagmetric.study.workflow.methods import Method
 from tagmetric.study.workflow.plan import Plan
 
 from common import CONFIG, Corel5k
@@ -31,17 +32,14 @@ def matrix_of(path: Path) -> np.ndarray:
 
 def cross_validated_f1(matrix: Matrix, labels: np.ndarray, folds: list[np.ndarray]) -> float:
     """One feature alone in a promoted chi-squared CRM."""
-    features, model = {"one": matrix}, Crm(protocol="batch", pairs=["one chi2"], **CONFIG["crm"])
-    return model.fit(features, labels, Validation(features, labels, folds)).chosen_["validation_f1"]
+    features, recipe = FeatureSet({"X": matrix}), Recipe(**Method(CONFIG, "crm15").recipe).with_pairs(["X chi2"])
+    return recipe.fit(features, Validation(features, labels, folds), "batch").report["validation_f1"]
 
 
 def repeatability(image: np.ndarray, zoom: float) -> tuple[float, float]:
     """The share of a shrunken image's points that the original has at that place and scale, and by chance."""
-    small, settings = (
-        cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA),
-        CONFIG["features"]["harris"],
-    )
-    original, found = harris_laplace(image, **settings), harris_laplace(small, **settings) / zoom
+    small = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    original, found = Harris().points(image), Harris().points(small) / zoom
 
     def share(points: np.ndarray) -> float:
         is_near = cdist(points[:, :2], original[:, :2]) < 0.75 * points[:, 2:]

@@ -67,7 +67,11 @@ backbones: # for methods named <method>+<backbone>; `model` may also be a local 
   dinov2_small: {model: facebook/dinov2-small, side: 196}
   dinov2_base: {model: facebook/dinov2-base, side: 196}
 
+csml:
+  n_components: null # the embedding is reduced already, and a backbone's values join it in full
+
 csml_printed: # Eq. 17 as printed needs other settings than `Csml` has by default
+  n_components: null
   form: printed
   dimension: 64
   cs: [300, 1000, 3000]
@@ -104,18 +108,16 @@ models:
   skl_crm_weighted: {class: weighted_crm, pairs_from: skl_crm, role: control, label: "SKL-CRM, weighted"}
   crm_regions: {class: region_crm, features: [regions], role: paper, label: CRM on regions}
 
-  # With `n_components: null`, a backbone's values join the embedding's without being reduced.
   csml_i: {class: jec, role: paper, label: CSML I}
   csml_ii: {class: predefined_propagation, role: paper, label: CSML II}
-  csml_v: {class: csml, settings: {n_components: null}, role: paper, label: CSML V}
-  csml_iii: {class: csml, settings: {rhos: [0], n_components: null}, role: paper, label: CSML III}
-  csml_iv: {class: csml, settings: {cs: [0], n_components: null}, role: paper, label: CSML IV}
+  csml_v: {class: csml, role: paper, label: CSML V}
+  csml_iii: {class: csml, settings: {rhos: [0]}, role: paper, label: CSML III}
+  csml_iv: {class: csml, settings: {cs: [0]}, role: paper, label: CSML IV}
   csml_v_printed: {class: csml_printed, role: paper, label: "CSML V, as printed"}
   csml_iii_printed: {class: csml_printed, settings: {rhos: [0]}, role: paper, label: "CSML III, as printed"}
   csml_iv_printed: {class: csml_printed, settings: {cs: [0], rhos: [0.5]}, role: paper, label: "CSML IV, as printed"}
   csml_ii_linear: {class: predefined_propagation, settings: {concave: linear}, role: control, label: "CSML II, linear C"}
-  csml_unlearned:
-    {class: csml, settings: {cs: [0], rhos: [0], n_components: null}, role: control, label: "CSML, unlearned"}
+  csml_unlearned: {class: csml, settings: {cs: [0], rhos: [0]}, role: control, label: "CSML, unlearned"}
   csml_unlearned_small:
     {class: csml_printed, settings: {cs: [0], rhos: [0]}, role: control, label: "CSML, unlearned, printed dimension"}
 

@@ -33,6 +33,7 @@ $defs:
   csml: &csml
     form: {enum: [stabilised, printed]}
     dimension: *count
+    n_components: {type: [integer, "null"], minimum: 1}
     cs: *positives
     rhos: *positives
     loss: {enum: [auc, map]}

@@ -15,7 +15,7 @@ from tagmetric.distances.index import Index
 from tagmetric.distances.kernels import CHI2, GAUSSIAN, HELLINGER, LAPLACIAN, Kernel, all_kernels
 from tagmetric.features.matrices import Matrix, l1_normalised
 
-from common import CONFIG, Comparison, Corel5k, timed
+from common import Comparison, Corel5k, timed
 
 QUERIES = 128
 SLICE = 8, 200  # queries and references
@@ -27,18 +27,20 @@ BANK_OPERATIONS = 60 + sum(OPERATIONS.values()) + 6 * 2  # with the ladder of ei
 def compare(data: Corel5k) -> Iterator[Comparison]:
     bank, worst, peers = 0.0, 0.0, {}
     ours, theirs, terms = Counter[Kernel](), Counter[Kernel](), 0
-    for matrix in data.features("crm15").values():
+    for _, matrix in data.features("crm15").items():
         queries, references = matrix[:QUERIES], matrix[QUERIES:]
-        index, kernels = Index(references), all_kernels(matrix, **CONFIG["kernels"])
+        index, kernels = Index(references), all_kernels(matrix)
         index.distances(queries[:1], kernels)
         seconds, found = timed(lambda: index.distances(queries, kernels))  # noqa: B023
         bank, terms = bank + seconds, terms + QUERIES * sparse.csr_array(references).nnz
-        for kernel, own in zip(kernels, found, strict=True):
+        for kernel, distances in zip(kernels, found, strict=True):
             ours[kernel] += timed(lambda: index.distances(queries, [kernel]))[0]  # noqa: B023
             peers[kernel], function = _peer(kernel, queries, references)
             seconds, expected = timed(function, 2 if kernel.family != "gg" or not kernel.is_adaptive else 1)
-            theirs[kernel] += seconds * own.size / expected.size
-            worst = max(worst, np.abs(own[: len(expected), : expected.shape[1]] - expected).max() / expected.max())
+            theirs[kernel] += seconds * distances.size / expected.size
+            worst = max(
+                worst, np.abs(distances[: len(expected), : expected.shape[1]] - expected).max() / expected.max()
+            )
     assert worst < 1e-3, f"the distances differ by {worst:.1e} of their range"
     evidence = f"equal to {worst:.0e} of the range"
     peer = "SciPy and scikit-learn"
@@ -50,7 +52,7 @@ def compare(data: Corel5k) -> Iterator[Comparison]:
 
 def _peer(kernel: Kernel, queries: Matrix, references: Matrix) -> tuple[str, Callable[[], np.ndarray]]:
     as_shares = sparse.issparse(queries) or kernel.family != "gg"
-    x, y = (l1_normalised(one).toarray() if as_shares else one for one in (queries, references))
+    x, y = (l1_normalised(rows).toarray() if as_shares else rows for rows in (queries, references))
     few_x, few_y, shape = x[: SLICE[0]].astype(float), y[: SLICE[1]].astype(float), kernel.parameter
     if kernel == GAUSSIAN:
         norms = (y * y).sum(axis=1)

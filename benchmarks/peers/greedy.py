@@ -3,38 +3,41 @@
 from collections.abc import Iterator
 
 import numpy as np
+
+from tagmetric import Crm
+from tagmetric.decisions.batch import Promotion, promote
+from tagmetric.decisions.choice import top_words
+from tagmetric.decisions.rule import Rule
+from tagmetric.distances.kernels import Pair, all_kernels, default_pairs
 from tagmetric.methods.crm.objective import Objective
 from tagmetric.methods.crm.relevance import word_frequencies
-from tagmetric.selection import Validation
 from tagmetric.metrics import WordCounts
-from tagmetric.decisions.batch import promote
-from tagmetric.decisions.choice import top_words
+from tagmetric.selection import Validation
 
-from tagmetric.distances.kernels import Pair, all_kernels, default_pairs
-
-from common import CONFIG, Comparison, Corel5k, timed
+from common import Comparison, Corel5k, timed
 
 KEPT, OFFERED = ["Hsv"], ["HarrisSift", "DenseHue"]
-BETAS, MUS = CONFIG["crm"]["betas"], CONFIG["crm"]["mus"]
+BETAS, MUS = Crm().betas, Crm().mus
 
 
 def compare(data: Corel5k) -> Iterator[Comparison]:
-    features, fold, kept = data.features("crm15"), data.folds[0], default_pairs(KEPT)
+    features, fold = data.features("crm15"), data.folds[0]
+    kept = default_pairs(features.only(KEPT))
     validation = Validation(features, data.labels, [fold])
-    candidates = [Pair(name, one) for name in OFFERED for one in all_kernels(features[name], **CONFIG["kernels"])]
+    candidates = [Pair(name, kernel) for name in OFFERED for kernel in all_kernels(features[name])]
     scaled = {pair: validation.fold_distances(fold, [pair]) for pair in kept + candidates}
 
-    objective = Objective(validation, BETAS, MUS, is_batch=True)
-    own, ours = timed(lambda: np.array(objective.grids(kept, candidates)), 2)
+    objective = Objective(validation.under(Rule((Promotion,))), BETAS, MUS)
+    our_seconds, ours = timed(lambda: np.array(objective.grids(kept, candidates)), 2)
     means = ((scaled[kept[0]] + scaled[pair]) / 2 for pair in candidates)
     seconds, theirs = timed(lambda: np.array([_plain_grid(mean, validation, fold) for mean in means]))
     assert ours.argmax() == theirs.argmax(), "the two searches choose differently"
     evidence = f"the same pair, beta and mu among {ours.size:,}"
-    # Counted in models/relevance_loops.py: a weight and its votes for each image, then scoring and ranking each word.
+    # Counted in methods/crm/loops.py: a weight and its votes for each image, then scoring and ranking each word.
     rest = data.labels[validation.rest(fold)]
-    each = 16 * len(rest) + rest.sum() + 37 * len(MUS) * len(validation.candidates(fold, is_batch=True))
-    operations = float(each) * len(fold) * len(BETAS) * len(candidates)
-    yield Comparison("one greedy step", "dense NumPy", 10, own, seconds, evidence, operations)
+    per_query = 16 * len(rest) + rest.sum() + 37 * len(MUS) * len(validation.candidates(fold, is_batch=True))
+    operations = float(per_query) * len(fold) * len(BETAS) * len(candidates)
+    yield Comparison("one greedy step", "dense NumPy", 10, our_seconds, seconds, evidence, operations)
 
 
 def _plain_grid(distances: np.ndarray, validation: Validation, fold: np.ndarray) -> np.ndarray:

@@ -9,20 +9,20 @@ import numpy as np
 
 from tagmetric.features.embedding import unit_rows
 from tagmetric.features.scale_space import dense_points
-from tagmetric.features.sift import sift
+from tagmetric.features.sift import Sift, sift
 
-from common import CONFIG, Comparison, Corel5k, timed
+from common import Comparison, Corel5k, timed
 
-SETTINGS = CONFIG["features"]["sift"]
-CELLS = [SETTINGS["smallest_cell"] * 2 ** (scale / 2) for scale in range(SETTINGS["scales"])]
-# For a point, counted in features/sift.py: 64 new pixels' votes, two strips down, the cells across, and normalising.
+FAMILY = Sift()
+CELLS = [FAMILY.smallest_cell * 2 ** (scale / 2) for scale in range(FAMILY.scales)]
+# For a point, counted in features/sift.py: 64 new pixels' votes, two strips dour_seconds, the cells across, and normalising.
 OPERATIONS = 64 * 73 + 2 * 2 * 1280 + 2 * 1024 + 6 * 128
 
 
 def compare(data: Corel5k) -> Iterator[Comparison]:
     images = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in data.images(100)]
 
-    grids = [dense_points(image.shape, CELLS, SETTINGS["step"]) for image in images]
+    grids = [dense_points(image.shape, CELLS, FAMILY.step) for image in images]
     # OpenCV's cell is 1.5 times a keypoint's size, its origin is a pixel's centre, and its angles turn the other way.
     keypoints = [[cv2.KeyPoint(x - 0.5, y - 0.5, cell / 1.5, 0) for x, y, cell in grid.tolist()] for grid in grids]
     engine = cv2.SIFT.create()
@@ -55,9 +55,9 @@ def _beside(
     # The engines smooth differently, so descriptors are alike, not equal. Other patches show what chance gives.
     same, other = (np.median((ours * np.roll(theirs[:, order], by, axis=0)).sum(axis=1)) for by in (0, 10_000))
     assert same > other + 0.2, f"{peer} describes other patches: the median cosine is {same:.2f}"
-    own, seconds = (timed(lambda side=side: [len(side(n)) for n in numbers], 5)[0] for side in sides)
+    our_seconds, seconds = (timed(lambda side=side: [len(side(n)) for n in numbers], 5)[0] for side in sides)
     evidence = f"{len(theirs):,} points; median cosine {same:.2f}, and {other:.2f} between other patches"
-    return Comparison("dense SIFT", peer, target, own, seconds, evidence, OPERATIONS * len(ours))
+    return Comparison("dense SIFT", peer, target, our_seconds, seconds, evidence, OPERATIONS * len(ours))
 
 
 def _vlfeat() -> ctypes.CDLL:
@@ -84,7 +84,7 @@ class _Filter(ctypes.Structure):
 
 def _filter(library: ctypes.CDLL, shape: tuple[int, ...], cell: int) -> tuple[_Filter, np.ndarray]:
     """A filter, and its points. VLFeat takes whole cell sizes only."""
-    made = library.vl_dsift_new_basic(shape[1], shape[0], round(SETTINGS["step"] * cell), cell).contents
+    made = library.vl_dsift_new_basic(shape[1], shape[0], round(FAMILY.step * cell), cell).contents
     made.flat_window = 1
     library.vl_dsift_process(ctypes.byref(made), np.zeros(shape, np.float32).ctypes)
     centres = np.ctypeslib.as_array(made.frames, (made.count, 4))[:, :2] + 0.5

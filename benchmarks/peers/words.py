@@ -10,24 +10,26 @@ from tagmetric.features.scale_space import dense_points
 from tagmetric.features.sift import Sift
 
 from common import Comparison, Corel5k, timed
-from peers.sift import CELLS, SETTINGS
+from peers.sift import CELLS
 
 
 def compare(data: Corel5k) -> Iterator[Comparison]:
-    family = Sift(**SETTINGS)
+    family = Sift()
     described = [
-        family.descriptors(one, dense_points(one.shape, CELLS, family.step))["Sift"] for one in data.images(100)
+        family.descriptors(image, dense_points(image.shape, CELLS, family.step))["Sift"] for image in data.images(100)
     ]
     codebook = fit_codebook(np.concatenate(described)[::10], family.words, family.dimension, 5, seed=0)
-    each, centres = [one @ codebook["axes"] for one in described], codebook["centres"]
+    by_image, centres = [descriptors @ codebook["axes"] for descriptors in described], codebook["centres"]
     index = faiss.IndexFlatL2(family.dimension)
     index.add(centres)
 
-    own, ours = timed(lambda: np.concatenate([nearest_centre(vectors, centres) for vectors in each]), 3)
+    our_seconds, ours = timed(lambda: np.concatenate([nearest_centre(vectors, centres) for vectors in by_image]), 3)
     # faiss gets all images in one call, which suits it best.
-    joined = np.concatenate(each)
+    joined = np.concatenate(by_image)
     seconds, theirs = timed(lambda: index.search(joined, 1)[1][:, 0], 3)
     agreement = np.mean(ours == theirs)
     assert agreement > 0.999, f"only {agreement:.2%} of the words agree"
     evidence = f"{agreement:.3%} of {len(joined):,} words agree"
-    yield Comparison("visual words", "faiss IndexFlatL2", 1, own, seconds, evidence, 2 * len(joined) * centres.size)
+    yield Comparison(
+        "visual words", "faiss IndexFlatL2", 1, our_seconds, seconds, evidence, 2 * len(joined) * centres.size
+    )

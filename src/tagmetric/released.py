@@ -31,7 +31,7 @@ ENTRIES: dict[str, dict[str, Any]] = {  # what each class under `tagmetric.model
     "cmrm.Cmrm": {"class": "cmrm"},
     "jec.Jec": {"class": "jec"},
     "csml.propagation.PredefinedPropagation": {"class": "predefined_propagation"},
-    "csml.learned.Csml": {"class": "csml", "settings": {"n_components": None}},
+    "csml.learned.Csml": {"class": "csml"},
     "tagprop.TagProp": {"class": "tagprop"},
     "two_pass.TwoPass": {"class": "two_pass_knn"},
     "two_pass_ml.TwoPassMl": {"class": "two_pass_knn_ml"},
@@ -67,7 +67,7 @@ def upgraded_entry(entry: Mapping[str, Any], shipped: Mapping[str, Any]) -> dict
     fixed = {key: new[key] for key in ("class", "rules") if key in new}
     if shipped.get("class") == "csml_printed" and new["class"] == "csml":
         fixed["class"] = "csml_printed"
-    return implied | dict(entry) | fixed | {"settings": new.get("settings", {}) | entry.get("settings", {})}
+    return implied | dict(entry) | fixed
 
 
 @dataclass(kw_only=True)

@@ -61,7 +61,7 @@ def test_the_embedding_is_learned_in_fit(photos):
         ({}, [], "no image"),
         ({}, ["absent.jpg"], "absent.jpg"),
         ({}, np.zeros((40, 40, 3), np.uint8), "it is one image"),
-        ({}, [np.full((40, 40, 3), 200.0)], r"\[0, 1\]"),
+        ({}, [np.full((40, 40, 3), 200.0)], "floats from 0 to 1"),
         ({"families": ["sifts"]}, ["a.jpg"], "families must be a list"),
         ({"settings": {"gist": {"sides": 64}}}, ["a.jpg"], "do not fit Gist"),
     ],
