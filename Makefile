@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadgroup
 UNIT_TESTS := -m 'not workflow and not slow'
 
-.PHONY: demo reproduce lint check test test-lowest bench pretrained
+.PHONY: demo reproduce lint check test test-lowest bench graph pretrained
 
 demo: .venv/.base
 	$(BIN)/snakemake --cores $(CORES) --quiet rules host --configfile config/toy.yaml
@@ -41,6 +41,10 @@ test-lowest:
 bench: .venv/.bench
 	$(BIN)/snakemake results/corel5k/work/split.npz crm15 csml_unlearned --cores $(CORES) --configfile config/corel5k.yaml
 	$(BIN)/python benchmarks/compare.py
+
+# It needs Graphviz.
+graph: .venv/.base
+	env -u TAGMETRIC_DATA $(BIN)/snakemake --rulegraph --configfile config/corel5k.yaml | tred | dot -Tsvg -Gsize=9,9 -o docs/rules.svg
 
 pretrained: .venv/.pretrained
 

@@ -15,7 +15,7 @@ from common import Comparison, Corel5k, timed
 
 FAMILY = Sift()
 CELLS = [FAMILY.smallest_cell * 2 ** (scale / 2) for scale in range(FAMILY.scales)]
-# For a point, counted in features/sift.py: 64 new pixels' votes, two strips dour_seconds, the cells across, and normalising.
+# For a point, counted in features/sift.py: 64 new pixels' votes, two strips down, the cells across, and normalising.
 OPERATIONS = 64 * 73 + 2 * 2 * 1280 + 2 * 1024 + 6 * 128
 
 

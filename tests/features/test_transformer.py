@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from tagmetric import BestK, ImageFeatures, InputError, WkRidge, scorer
 
 from albums import FEATURES, table, write_album
+from helpers import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +70,12 @@ def test_the_embedding_is_learned_in_fit(photos):
 def test_what_is_wrong_is_named(arguments, images, message):
     with pytest.raises(InputError, match=message):
         ImageFeatures(**{"families": ["gist"]} | arguments).fit(images)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_manuals_first_lines_of_python_run(photos, page):
+    paths, labels = photos
+    names = {"paths": paths[:25], "new_paths": paths[25:27], "Y": labels[:25], "embeddings": labels[:25] + 0.1}
+    exec((ROOT / page).read_text().split("```python")[1].partition("```")[0], names)
+    assert names["Z"].shape == labels[:25].shape

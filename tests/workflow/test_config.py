@@ -183,3 +183,9 @@ def test_the_full_reproduction_can_be_planned(tmp_path):
     jobs = Workflow(tmp_path).pending(overlay={"datasets": defaults()["datasets"]})
     assert len([job for job in jobs if job.startswith("download_source")]) == 9
     assert not [job for job in jobs if "dinov2" in job]
+
+
+def test_the_architecture_page_shows_the_rules_that_run(tmp_path):
+    graph = Workflow(tmp_path).run("--rulegraph", overlay={"datasets": ["corel5k"]})
+    drawn = re.findall(r">(\w+)</text>", (ROOT / "docs/rules.svg").read_text())
+    assert set(drawn) == set(re.findall(r'label = "(\w+)"', graph)), "run `make graph`"
