@@ -6,7 +6,7 @@ import pytest
 from tagmetric.data.collection import Collection
 from tagmetric.data.folders import Members
 from tagmetric.data.readers import corel5k, eccv2002, espgame, iaprtc12, inria, mulan
-from tagmetric.data.split import seeded_test_split, validation_folds
+from tagmetric.data.split import FoldSettings, seeded_test_split, validation_folds
 from tagmetric.errors import InputError
 
 import stand_ins
@@ -107,17 +107,17 @@ def test_the_order_of_a_training_list_changes_nothing():
 
 def test_folds_are_seeded_disjoint_training_rows_within_the_budget():
     images = collection_of(1000)
-    folds = validation_folds(images, 0, 4, 100, 10**9)
+    folds = validation_folds(images, FoldSettings(0, 4, 100, 10**9))
     assert [len(fold) for fold in folds] == [100] * 4
     assert len(np.unique(folds)) == 400 and np.max(folds) < 900
-    np.testing.assert_array_equal(validation_folds(images, 0, 4, 100, 2 * 100 * 900), folds[:2])
-    assert len(np.intersect1d(validation_folds(images, 1, 1, 100, 1)[0], folds[0])) < 30
+    np.testing.assert_array_equal(validation_folds(images, FoldSettings(0, 4, 100, 2 * 100 * 900)), folds[:2])
+    assert len(np.intersect1d(validation_folds(images, FoldSettings(1, 1, 100, 1))[0], folds[0])) < 30
 
 
 def test_a_group_stays_on_one_side_of_every_split():
     groups = (np.arange(1000) // 20).astype(str)
     for side in [
-        *validation_folds(collection_of(1000, groups), 0, 4, 100, 10**9),
+        *validation_folds(collection_of(1000, groups), FoldSettings(0, 4, 100, 10**9)),
         np.flatnonzero(seeded_test_split(groups, 0.1, 0)),
     ]:
         assert len(side) == 100 and len(set(groups[side])) == 5
