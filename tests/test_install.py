@@ -24,6 +24,13 @@ for module in pkgutil.walk_packages(tagmetric.__path__, "tagmetric."):
     if not module.name.endswith("__main__"):
         importlib.import_module(module.name)
 """
+PEAK_AS_ON_WINDOWS = """
+import psutil, sys, types
+sys.modules["resource"] = None
+psutil.Process.memory_info = lambda process: types.SimpleNamespace(peak_wset=3 * 2**20)
+from tagmetric.study.workflow import job
+print(job.peak_megabytes())
+"""
 
 
 def call(*command, folder):
@@ -55,10 +62,9 @@ def test_every_imported_package_is_declared():
         assert declared & {name.lower().replace("_", "-") for name in distributions.get(package, [package])}, package
 
 
-def test_a_job_starts_without_the_module_resource():
-    program = "import sys; sys.modules['resource'] = None; import tagmetric.study.workflow.job"
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "src")}
-    assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == 0
+def test_a_job_finds_its_peak_memory_without_the_module_resource():
+    done = subprocess.run([sys.executable, "-c", PEAK_AS_ON_WINDOWS], text=True, capture_output=True)
+    assert done.stdout == "3.0\n", done.stderr
 
 
 @pytest.mark.slow
@@ -80,7 +86,7 @@ def test_a_wheel_and_a_git_url_install_a_tool_that_runs_the_toy_workflow(tmp_pat
         return contents(next(tmp_path.glob("venv/lib/*/site-packages/tagmetric")))
 
     from_wheel = install(next(tmp_path.glob("*.whl")))
-    assert Path("workflow/Snakefile") in from_wheel and not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
+    assert Path("study/workflow/Snakefile") in from_wheel and not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
     # The same bytes either way, so one whole run stands for both.
     assert install("--force-reinstall", "--no-deps", f"git+{source.as_uri()}") == from_wheel
     shutil.rmtree(source)

@@ -12,6 +12,8 @@ import trustme
 from tagmetric.data.download import download
 from tagmetric.errors import InputError
 
+from helpers import CONFIG
+
 
 def archive(seed):
     entry = tarfile.TarInfo("noise")
@@ -162,3 +164,9 @@ def test_a_proxy_that_refuses_is_named(fetch, server, monkeypatch):
     monkeypatch.setenv("https_proxy", server.url)
     with pytest.raises(InputError, match=r"the proxy failed \(.*407"):
         fetch(f"https://127.0.0.1:{server.server_port}/plain/a.tgz")
+
+
+@pytest.mark.parametrize("source", ["corel5k_inria", "iaprtc12_inria", "espgame_inria"])
+def test_inria_is_asked_over_https_first(source):
+    first, second = CONFIG["sources"][source]["urls"]
+    assert first.startswith("https://") and second == first.replace("https://", "http://")

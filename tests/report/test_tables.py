@@ -86,13 +86,13 @@ def test_the_rules_of_a_verdict():
         Interval(0.01, -0.01, 0.03, 0),
         Interval(-0.03, -0.05, -0.01, 0),
     )
-    assert [claims.beats(one, None) for one in (clear, unclear, loss)] == [
+    assert [claims.beats(gain, None) for gain in (clear, unclear, loss)] == [
         "reproduced",
         "inconclusive",
         "not reproduced",
     ]
     assert [claims.beats(unclear, gain) for gain in (0.02, 0.04)] == ["inconclusive", "not reproduced"]
-    assert [claims.no_gain(one, 0.02) for one in (clear, unclear, loss)] == [
+    assert [claims.no_gain(gain, 0.02) for gain in (clear, unclear, loss)] == [
         "not reproduced",
         "inconclusive",
         "reproduced",

@@ -5,11 +5,12 @@ import os
 import signal
 import subprocess
 import time
-from itertools import cycle
 
 import pandas as pd
 import pytest
 from PIL import Image
+
+from tagmetric.files import load_arrays
 
 import stand_ins
 from albums import write_album
@@ -19,6 +20,8 @@ from layouts import DATA
 ARCHIVE = CONFIG["sources"]["corel5k"]["file"]
 STAGES = ["download_source", "read_collection", "extract_features", "fit_model", "write_tables", "summarise"]
 DEFAULT, PAPERS = [], ["papers"]
+COLLECTION, SPLIT = "results/corel5k/work/collection.npz", "results/corel5k/work/split.npz"
+TRUNCATED = "01/1.jpeg"
 # With no other method, `papers` plans the same jobs as the default target, and neither hides a fault of the other.
 ONE_METHOD = {"methods": ["mbrm"], "models": {"mbrm": {"role": "paper"}}}
 # Python runs this as it starts, before the job's script.
@@ -51,16 +54,22 @@ def corel_members():
     return dict(stand_ins.corel_members("corel5k", DATA, (48, 32)))
 
 
-def fail_at_each_stage_then_finish(workflow, targets):
-    for stage, target in zip(STAGES, cycle(targets)):
+def members_with_a_truncated_image():
+    members = corel_members()
+    name = f"DataSet/{TRUNCATED}"
+    return members | {name: members[name][:-100]}
+
+
+def fail_at_each_stage_then_finish(workflow, target, other_target):
+    """To fail at a stage, the same command must have tried the one before again, and finished it."""
+    for stage in STAGES:
         workflow.environment["FAILING_SCRIPT"] = stage
         assert f"Error in rule {stage}:" in workflow.run(*target, succeeds=False)
-        for next_target in targets:
-            assert stage in {job.partition(".")[0] for job in workflow.pending(*next_target)}, next_target
+        assert stage in {job.partition(".")[0] for job in workflow.pending(*other_target)}
     del workflow.environment["FAILING_SCRIPT"]
-    workflow.run(*targets[0])
+    workflow.run(*target)
     assert 'href="corel5k/report.html"' in (workflow.folder / "results/report.html").read_text()
-    assert not workflow.pending(*targets[1])
+    assert not workflow.pending(*other_target)
 
 
 def test_a_failure_at_each_stage_of_a_first_run_and_of_a_later_one(server, tmp_path):
@@ -68,14 +77,20 @@ def test_a_failure_at_each_stage_of_a_first_run_and_of_a_later_one(server, tmp_p
         server.files[ARCHIVE] = stand_ins.write_archive(tmp_path / ARCHIVE, members.items()).read_bytes()
         workflow.config["sources"]["corel5k"]["sha256"] = hashlib.sha256(server.files[ARCHIVE]).hexdigest()
 
-    workflow = corel_workflow(tmp_path / "run", {"urls": [f"{server.url}/plain/{ARCHIVE}"]})
+    workflow = corel_workflow(tmp_path / "run", {"urls": [f"{server.url}/plain/{ARCHIVE}"]}, {"skip_broken": True})
+    pages = [workflow.folder / "results/report.html", workflow.folder / "results/corel5k/report.html"]
     allow_faults(workflow, tmp_path)
-    serve(members := corel_members())
-    fail_at_each_stage_then_finish(workflow, [DEFAULT, PAPERS])
+    serve(corel_members())
+    fail_at_each_stage_then_finish(workflow, DEFAULT, PAPERS)
+    for page in pages:
+        assert "images left out" not in page.read_text()
 
-    # Now every failure hides behind the first run's results.
-    serve(members | {"DataSet/01/1.jpeg": members["DataSet/02/2.jpeg"]})
-    fail_at_each_stage_then_finish(workflow, [PAPERS, DEFAULT])
+    # Now every failure hides behind the first run's results. The pages must end up telling of the new data.
+    serve(members_with_a_truncated_image())
+    fail_at_each_stage_then_finish(workflow, PAPERS, DEFAULT)
+    for page in pages:
+        assert "images left out" in page.read_text()
+        assert f"{TRUNCATED}: damaged image" in page.read_text()
 
 
 def test_ctrl_c_on_a_first_run_leaves_the_work_to_do(server, tmp_path):
@@ -87,29 +102,26 @@ def test_ctrl_c_on_a_first_run_leaves_the_work_to_do(server, tmp_path):
             time.sleep(0.01)
         os.killpg(process.pid, signal.SIGINT)
     assert process.returncode
-    assert {f"download_source.{ARCHIVE}", "summarise"} <= workflow.pending()
-    assert "summarise" in workflow.pending("results/report.html")
+    assert {f"download_source.{ARCHIVE}", "summarise"} <= workflow.pending("results/report.html")
 
 
 def test_a_job_that_did_not_finish_is_missed_by_another_target_too(tmp_path):
     archive = stand_ins.write_archive(tmp_path / ARCHIVE, corel_members().items())
     workflow = corel_workflow(tmp_path / "run", {"urls": []}, {"path": str(archive)})
-    workflow.run("mbrm")
+    workflow.run(SPLIT)
     allow_faults(workflow, tmp_path)
-    workflow.config["features"]["rectangles"] = {"side": 16}
-    shards = [f"results/corel5k/work/features/rectangles/{number}.npz" for number in range(2)]
-    for fault in ({}, {"CTRL_C": "1"}):
-        environment = workflow.environment | {"FAILING_SCRIPT": "extract_features"} | fault
-        done = subprocess.run(workflow.command(*shards), cwd=workflow.folder, env=environment, start_new_session=True)
-        assert done.returncode
-        assert "extract_features.rectangles" in workflow.pending("mbrm")
+    command = workflow.command(COLLECTION, "--force")
+    for fault in ({"CTRL_C": "1"}, {}):
+        environment = workflow.environment | {"FAILING_SCRIPT": "read_collection"} | fault
+        assert subprocess.run(command, cwd=workflow.folder, env=environment, start_new_session=True).returncode
+        assert "read_collection" in workflow.pending(SPLIT)
 
 
 @pytest.fixture(scope="module")
 def album(tmp_path_factory):
     """A finished run in the folder of its own photos, after two that failed for a broken label table."""
     folder = write_album(tmp_path_factory.mktemp("album{x}", numbered=False), 40, 10)
-    overlay = {"datasets": ["mine"], "collections": {"mine": {"path": "."}}}
+    overlay = {"datasets": ["mine"], "collections": {"mine": {"path": "."}}, "features": {"shard_size": 10_000}}
     workflow = Workflow(folder, ONE_METHOD | overlay)
     labels = (folder / "labels.csv").read_bytes()
     (folder / "labels.csv").write_text("")
@@ -135,24 +147,21 @@ class TestInTheFolderOfThePhotos:
 
     def test_the_costs_come_from_the_jobs_records(self, album):
         costs = pd.read_csv(album.folder / "results/mine/tables/costs.csv", index_col="stage")
-        assert costs["jobs"][["extract_features rectangles", "fit_model mbrm"]].tolist() == [4, 1]
+        assert costs["jobs"][["extract_features rectangles", "fit_model mbrm"]].tolist() == [2, 1]
         assert (costs["peak_megabytes"] > 10).all()
         assert "MB at most" in (album.folder / "results/mine/logs/fit_model.mbrm.log").read_text().splitlines()[-1]
 
 
 def test_a_truncated_image_is_named_and_can_be_left_out(tmp_path):
-    members = corel_members()
-    members["DataSet/01/1.jpeg"] = members["DataSet/01/1.jpeg"][:-100]
     (folder := tmp_path / "data {x}").mkdir()
-    stand_ins.write_archive(folder / ARCHIVE, members.items())
+    stand_ins.write_archive(folder / ARCHIVE, members_with_a_truncated_image().items())
     workflow = corel_workflow(tmp_path / "run", {"urls": []}, {"path": str(folder)})
-    output = workflow.run("mbrm", succeeds=False)
-    assert "01/1.jpeg: damaged image" in output and "set collections.corel5k.skip_broken to true" in output
+    output = workflow.run(COLLECTION, succeeds=False)
+    assert f"{TRUNCATED}: damaged image" in output and "Traceback" not in output
+    assert "set collections.corel5k.skip_broken to true" in output
 
-    workflow.run(overlay={"collections": {"corel5k": {"skip_broken": True}}})
-    for page in ("results/report.html", "results/corel5k/report.html"):
-        text = (workflow.folder / page).read_text()
-        assert "images left out" in text and "01/1.jpeg: damaged image" in text
+    workflow.run(COLLECTION, overlay={"collections": {"corel5k": {"skip_broken": True}}})
+    assert set(DATA.ids) - set(load_arrays(workflow.folder / COLLECTION)["ids"]) == {"01/1"}
 
 
 def test_a_label_table_with_published_counts_can_go_on_without_a_truncated_image(tmp_path):

@@ -56,5 +56,6 @@ def test_kills_and_a_lack_of_room(toy, tmp_path):
     kill_at(workflow, "results/toy/work/distances/.partial.*")
     kill_at(workflow, "results/toy/scores/*single.npz")
     workflow.run(METHOD)
-    assert_same_scores(workflow.scores(), {name: one for name, one in toy.scores().items() if name.startswith(METHOD)})
+    undisturbed = {name: scores for name, scores in toy.scores().items() if name.startswith(METHOD)}
+    assert_same_scores(workflow.scores(), undisturbed)
     assert not list(tmp_path.rglob(".partial.*"))
