@@ -85,6 +85,15 @@ def test_a_zip_with_a_changed_byte_is_not_intact(tmp_path):
     assert not is_intact(path, path.name)
 
 
+@pytest.mark.parametrize(("field", "value"), [("flag_bits", 1), ("compress_type", 9)], ids=["password", "deflate64"])
+def test_a_zip_that_python_cannot_read_is_named(tmp_path, field, value):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("1.jpg", "sound")
+        setattr(archive.getinfo("1.jpg"), field, value)
+    with pytest.raises(InputError, match=r"a\.zip: the member 1\.jpg has a password or an unsupported compression"):
+        unpack(path, tmp_path / "out", ["*.jpg"])
+
+
 @pytest.mark.parametrize("suffix", ["gz", "bz2"])
 def test_a_cut_archive_is_refused_and_leaves_nothing(tmp_path, suffix):
     archive = write_archive(tmp_path / f"a.tar.{suffix}", [(f"{n}.jpg", str(3**n).encode() * 900) for n in range(60)])

@@ -102,21 +102,31 @@ def _members(path: Path, name: str) -> Iterator[_Member]:
     elif name.endswith(".zip"):
         with zipfile.ZipFile(path) as zipped:
             entries = (entry for entry in zipped.infolist() if not entry.is_dir())
-            yield from (_Member(entry.filename, partial(zipped.open, entry)) for entry in entries)
+            yield from (_Member(entry.filename, partial(_open_zipped, zipped, entry)) for entry in entries)
     else:
         with tarfile.open(path) as tar:
             yield from _tar_members(tar)
             _check_end(tar)
 
 
+def _open_zipped(zipped: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    try:
+        return zipped.open(entry)
+    except RuntimeError as error:
+        cause = f"the member {entry.filename} has a password or an unsupported compression"
+        raise InputError(f"{zipped.filename}: {cause}; unpack the archive with another program") from error
+
+
 def _tar_members(tar: tarfile.TarFile) -> Iterator[_Member]:
+    """A hard link counts as a file only if it names one that came before it."""
     files: dict[str, tarfile.TarInfo] = {}
     for entry in tar:
-        # A hard link counts only if it names a file that came before it.
-        file = entry if entry.isfile() else files.get(posixpath.normpath(entry.linkname)) if entry.islnk() else None
-        if file:
-            files[posixpath.normpath(entry.name)] = file
-            yield _Member(entry.name, partial(tar.extractfile, file), file.name if entry.islnk() else None)
+        if entry.isfile():
+            files[posixpath.normpath(entry.name)] = entry
+            yield _Member(entry.name, partial(tar.extractfile, entry))
+        elif entry.islnk() and (original := files.get(posixpath.normpath(entry.linkname))):
+            files[posixpath.normpath(entry.name)] = original
+            yield _Member(entry.name, partial(tar.extractfile, original), original.name)
         elif not entry.isdir():
             yield _Member(entry.name, None)
 

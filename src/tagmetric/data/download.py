@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -145,12 +146,16 @@ class _Transfer:
         size = self._partial.stat().st_size
         if length is not None and size < length:
             raise _Cut(f"the server stops after {size:,} of {length:,} bytes")
-        fault = _not_the_file(self._partial)
-        if not fault and (fault := self._damage()) and length is None:
-            raise _Cut(f"the server stops after {size:,} bytes and states no length: {fault}")
-        if fault:
-            self._partial.unlink()
-            raise _Refused(fault)
+        if fault := _not_the_file(self._partial):
+            self._refuse(fault)
+        if damage := self._damage():
+            if length is None:
+                raise _Cut(f"the server stops after {size:,} bytes and states no length: {damage}")
+            self._refuse(damage)
+
+    def _refuse(self, cause: str) -> NoReturn:
+        self._partial.unlink()
+        raise _Refused(cause)
 
     def _damage(self) -> str | None:
         if self._digest and (found := sha256(self._partial)) != self._digest:
@@ -193,8 +198,11 @@ def _cause(error: Exception, timeout: float) -> str:
 def _chain(error: BaseException) -> Iterator[BaseException]:
     """The error, and what led to it, down to the system's own."""
     yield error
-    wrapped = [argument for argument in error.args if isinstance(argument, BaseException)]
-    earlier = error.reason if isinstance(error, MaxRetryError) else wrapped[0] if wrapped else error.__cause__
+    if isinstance(error, MaxRetryError):
+        earlier: BaseException | None = error.reason
+    else:
+        wrapped = (argument for argument in error.args if isinstance(argument, BaseException))
+        earlier = next(wrapped, error.__cause__)
     if earlier:
         yield from _chain(earlier)
 

@@ -1,4 +1,7 @@
-"""What a failed or interrupted run left undone, read from Snakemake's own graph of jobs."""
+"""What a failed or interrupted run left undone, read from Snakemake's own graph of jobs.
+
+Snakemake has no public interface for this, so all use of its internals is here. `test_failed_runs.py` covers each.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -30,11 +33,12 @@ class FailedRun:
         """Have any later run that depends on a failed or interrupted job run it again.
 
         Snakemake records such a job as up to date, and does not miss its outputs while older results exist.
-        It has no public way to say otherwise, so the record gets code that no rule has.
+        So the record gets code that no rule has.
         """
         for job in set(self._unfinished_jobs.values()):
             for output in job.output:
-                if not Path(output).exists() and (record := self._persistence.metadata(output)):
+                record = self._persistence.metadata(output)
+                if record and not Path(output).exists():
                     record.code = "did not finish"
                     self._persistence._write_record(self._persistence._get_key(output), record)
 
