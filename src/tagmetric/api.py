@@ -128,7 +128,7 @@ def evaluate(
     if protocol not in ("single", "batch"):
         raise InputError(f"the protocol must be single or batch, not {protocol!r}")
     if not Path(scores).is_file():
-        raise InputError(f"{scores}: no such file")
+        raise InputError(f"{scores}: {'a folder or pipe, not a file' if Path(scores).exists() else 'no such file'}")
     return compare(Path(scores), protocol, ground_truth(dataset, configfile))
 
 

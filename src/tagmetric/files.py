@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import secrets
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -45,6 +46,8 @@ def _renamed_on_success(path: Path, prefix: str) -> Iterator[Path]:
 
 def open_without_waiting(path: PathLike) -> BinaryIO:
     """Open for reading. A named pipe that nothing writes to is then empty, where `open` would wait for ever."""
+    if sys.platform == "win32":  # it has neither such pipes nor the flag
+        return Path(path).open("rb")
     stream = open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))  # noqa: SIM115
     os.set_blocking(stream.fileno(), True)
     return stream

@@ -31,6 +31,11 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
+def is_index_heading(heading: str) -> bool:
+    """As pandas heads its index: not at all, or as it does once the file has been loaded and saved again."""
+    return bool(re.fullmatch(r"(Unnamed: [\d.]+|index)?", heading))
+
+
 def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 

@@ -47,8 +47,7 @@ def pixels_of(image: ImageLike, max_side: int) -> np.ndarray:
     if isinstance(image, str | os.PathLike):
         return read_image(image, max_side)
     given = image if isinstance(image, Image.Image) else _from_array(np.asarray(image))
-    scaled = _scaled(_opaque(_eight_bits(_upright(given))), max_side)
-    return np.asarray(to_srgb(scaled, given.info.get("icc_profile")))
+    return _as_displayed(given, max_side)
 
 
 def read_image(path: PathLike, max_side: int) -> np.ndarray:
@@ -80,8 +79,13 @@ def _pixels(path: Path, max_side: int) -> np.ndarray:
         stored.load()
         if stored.format in ("JPEG", "MPO") and is_zero_filled(path.read_bytes()):
             raise InputError("damaged image (a part of the file is all zeroes)")
-        image = _opaque(_eight_bits(_upright(stored)))
-        return np.asarray(to_srgb(_scaled(image, max_side), stored.info.get("icc_profile")))
+        return _as_displayed(stored, max_side)
+
+
+def _as_displayed(stored: Image.Image, max_side: int) -> np.ndarray:
+    image = _opaque(_eight_bits(_upright(stored)))
+    image = _scaled(image, max_side)
+    return np.asarray(to_srgb(image, stored.info.get("icc_profile")))
 
 
 def _scaled(image: Image.Image, max_side: int) -> Image.Image:

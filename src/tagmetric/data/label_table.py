@@ -1,6 +1,12 @@
 """Label tables in three shapes: several words in a cell, one row a word, or a 0/1 column a word.
 
-`photo_table` finds the photos and the header, `label_columns` the other columns, and `word_lists` parts their cells.
+It is read in steps, with a module for each:
+
+    text_table      bytes to rows of cells
+    photo_table     rows to columns, by `image_column` and `header`
+    label_columns   which columns hold the words, the split and the group
+    word_lists      cells to words
+    presence        rows that say that their word is absent
 """
 
 from collections import Counter, defaultdict
@@ -11,9 +17,10 @@ from typing import NamedTuple
 
 from tagmetric.data.cells import flag, is_missing
 from tagmetric.data.column import Column, listed
-from tagmetric.data.label_columns import Roles, find_roles, varies_within_a_photo
+from tagmetric.data.label_columns import Roles, find_roles
 from tagmetric.data.photo_table import ColumnChoice, PhotoTable, read_photo_table
 from tagmetric.data.photos import PhotoFolder, counted
+from tagmetric.data.presence import says_absent, varies_within_a_photo
 from tagmetric.data.text_table import UnknownEncodingError
 from tagmetric.data.word_lists import WordLists, listed_words, marks_for_missing
 from tagmetric.errors import question
@@ -50,7 +57,7 @@ def read_label_table(path: Path, photos: PhotoFolder, answers: Answers) -> Label
     try:
         table = read_photo_table(path, photos, answers.image_column, answers.encoding)
     except UnknownEncodingError as error:
-        raise question(f"{error} Which encoding has it, such as cp1251 or gbk?", "encoding") from error
+        raise question(f"{error} Which is its encoding, such as cp1252, cp1251 or gbk?", "encoding") from error
     roles = find_roles(table, answers.words_column)
     understood = _describe(table, roles)
     if roles.flags:
@@ -61,7 +68,7 @@ def read_label_table(path: Path, photos: PhotoFolder, answers: Answers) -> Label
             words = [[word for word in row_words if word not in marks] for row_words in words]
             understood.append(f"Taken as a missing value, not as a word: {', '.join(map(repr, sorted(marks)))}.")
     if roles.presence:
-        absent = [_says_absent(roles.presence, cell) for cell in roles.presence.cells]
+        absent = [says_absent(roles.presence, cell) for cell in roles.presence.cells]
         words = [[] if is_absent else row_words for is_absent, row_words in zip(absent, words, strict=True)]
         understood.append(f"By {roles.presence}, the word is absent in {counted(sum(absent), 'row')}.")
     return LabelTable(_entries(table, roles, _in_usual_spelling(words)), understood)
@@ -75,16 +82,6 @@ def _flagged_words(table: PhotoTable, columns: list[Column]) -> WordLists:
         for row_words in compress(words, map(yeses.__contains__, column.cells)):
             row_words.append(word)
     return words
-
-
-def _says_absent(presence: Column, cell: str) -> bool:
-    if cell.lower() in ("present", "absent"):
-        return cell.lower() == "absent"
-    if "absen" in presence.key:
-        return flag(cell) is True
-    if is_missing(cell):  # a blank among ticks says no, but a missing confidence says nothing
-        return presence.holds_flags and "confiden" not in presence.key
-    return flag(cell) is False
 
 
 def _in_usual_spelling(words: WordLists) -> WordLists:
@@ -103,13 +100,15 @@ def _entries(table: PhotoTable, roles: Roles, words: WordLists) -> dict[str, Ent
         entry = entries[name]
         entry.lines.append(table.lines[row])
         entry.words.update(words[row])
-        group, part = _value(roles.group, row), _value(roles.split, row)
+        part = _value(roles.split, row)
         if part and part.lower() not in _IS_TEST:
             raise table.error(row, f"the split is {part!r}, but must be train, val or test")
+        # Of a photo's rows, one is enough to give these.
+        group = _value(roles.group, row) or entry.group
         is_test = _IS_TEST.get(part.lower(), entry.is_test)
-        if (group and entry.group not in ("", group)) or entry.is_test not in (None, is_test):
+        if entry.group not in ("", group) or entry.is_test not in (None, is_test):
             raise table.error(row, f"{name} has another group or split on line {entry.lines[0]}")
-        entry.group, entry.is_test = group or entry.group, is_test
+        entry.group, entry.is_test = group, is_test
     for row, name in enumerate(names):
         if roles.split and table.has_photo[row] and entries[name].is_test is None:
             raise table.error(row, "the split is empty, but must be train, val or test")

@@ -4,9 +4,10 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,6 +62,11 @@ class TextTable:
         return [row for row in self.rows if row.line > header.line and row.cells != header.cells and not row.is_comment]
 
 
+def transposed(rows: list[Row]) -> Iterable[tuple[str, ...]]:
+    """The cells of each column. Short rows give empty ones."""
+    return zip_longest(*(row.cells for row in rows), fillvalue="")
+
+
 def read_table(path: Path, is_expected: Callable[[str], object], encoding: str | None = None) -> TextTable:
     """The delimiter is that of , ; tab and | which parts the most lines, and sets the most expected cells apart."""
     text, encoding = read_text(path, encoding)
@@ -84,7 +90,7 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
     if not encoding:
         match = from_bytes(content, cp_isolation=_ENCODINGS, chunk_size=4096, preemptive_behaviour=False).best()
         if match is None:
-            raise UnknownEncodingError(f"{path}: not text in UTF-8, UTF-16, UTF-32 or Windows-1252.")
+            raise UnknownEncodingError(f"{path}: it does not look like text in UTF-8, UTF-16 or Windows-1252.")
         encoding = match.encoding
     try:
         text = content.decode(encoding).removeprefix("\ufeff")

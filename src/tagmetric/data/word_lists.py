@@ -16,21 +16,30 @@ WordLists = list[list[str]]  # one for each row
 _NAMED_SEPARATORS = {"space": " ", "tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "newline": "\n"}
 _SPACES = rf"\s|{SEPARATORS}"  # a stray comma among spaces is no part of a word
 _ONE_WORD_HEADING = re.compile(r"(word|label|tag|choice|class|category|concept)(name)?$")
-_WITHIN_NAMES = " _-'."
-_JOINERS = "#/\\+&:~*.-"
-_SOME, _MANY = 0.2, 0.4  # shares of the words
+_WITHIN_NAMES = " _-'."  # as in polar bear or t-shirt
+_BETWEEN_WORDS = "#/\\+&:~*"
+# What share of a vocabulary must look like other words joined, for a question.
+_SUSPECT_SHARE, _SUSPECT_SHARE_WITHIN_NAMES = 0.2, 0.4
 
 
 def listed_words(table: PhotoTable, columns: list[Column], separator: str | None) -> WordLists:
+    """Parted by the user's `separator`, or else by the usual ones. Where another seems to be in use, it asks."""
     if separator:
         separator = _NAMED_SEPARATORS.get(separator.lower(), separator)
         return _split(table, columns, _SPACES if separator == " " else re.escape(separator))
+
     words = _split(table, columns, SEPARATORS)
-    vocabulary = set(chain.from_iterable(compress(words, table.has_photo)))
-    is_parted = _shows_its_separator(table, columns[0], words)
-    if not is_parted and _spaces_part_words(vocabulary, len(words)):
+    lists = list(compress(words, table.has_photo))
+    vocabulary = set(chain.from_iterable(lists))
+    joiners = [*_punctuation(vocabulary), " "]
+    words_per_photo = sum(map(len, lists)) / len(table.image.beside_photos)
+    if words_per_photo >= 1.5:  # with so clear a separator, red car is a word even beside red and car
+        joiners = [joiner for joiner in joiners if joiner not in _WITHIN_NAMES]
+
+    is_parted = _shows_its_separator(table, columns[0], lists)
+    if not is_parted and _spaces_part_words(vocabulary):
         return _split(table, columns, _SPACES)
-    for joiner in [*_punctuation(vocabulary), " "]:
+    for joiner in joiners:
         if doubtful := _doubtful(vocabulary, joiner, is_parted):
             raise _one_or_several(table, columns[0], words, doubtful, joiner)
     return words
@@ -63,26 +72,22 @@ def _split(table: PhotoTable, columns: list[Column], separators: str) -> WordLis
     return words
 
 
-def _shows_its_separator(table: PhotoTable, column: Column, words: WordLists) -> bool:
-    """By a row of several words, a cell in brackets, a heading in the singular, a row for each word, or exiftool."""
+def _shows_its_separator(table: PhotoTable, column: Column, lists: WordLists) -> bool:
     rows_by_photo = table.image.beside_photos
-    return (
-        any(len(row_words) > 1 for row_words in compress(words, table.has_photo))
-        or any(re.search(rf"{SEPARATORS}|^\[.*\]$", value) for value in column.values)
-        or bool(_ONE_WORD_HEADING.search(column.key))
-        or len(rows_by_photo) < 0.8 * rows_by_photo.total()
-        or table.is_from_exiftool
-    )
+    has_a_row_a_word = len(rows_by_photo) < 0.8 * rows_by_photo.total() or bool(_ONE_WORD_HEADING.search(column.key))
+    has_several_in_a_row = any(len(row_words) > 1 for row_words in lists)
+    has_marks = any(re.search(rf"{SEPARATORS}|^\[.*\]$", value) for value in column.values)
+    return has_a_row_a_word or has_several_in_a_row or has_marks or table.is_from_exiftool
 
 
-def _spaces_part_words(cells: Collection[str], row_count: int) -> bool:
+def _spaces_part_words(cells: Collection[str]) -> bool:
     """Words come in ever new combinations, while a name such as Statue of Liberty always comes whole."""
     tokens = Counter(token for cell in cells for token in cell.split())
-    if sum(count for token, count in tokens.items() if token[-1] in _JOINERS) > _SOME * tokens.total():
-        return False  # as in sky / sea
-    are_long = sum(len(cell.split()) > 2 for cell in cells) > len(cells) / 2
-    are_varied = len(cells) > row_count / 2 and tokens.total() > 1.5 * len(tokens)
-    return len(cells) > len(tokens) or (are_long and are_varied)
+    ending_in_a_mark = sum(count for token, count in tokens.items() if token[-1] in f"{_BETWEEN_WORDS}.-")
+    if ending_in_a_mark > _SUSPECT_SHARE * tokens.total():  # as in sky / sea
+        return False
+    long_joined = [cell for cell in _joined(cells, " ") if len(cell.split()) > 2]
+    return len(cells) > len(tokens) or len(long_joined) > len(cells) / 2
 
 
 def _punctuation(vocabulary: Collection[str]) -> list[str]:
@@ -93,12 +98,12 @@ def _punctuation(vocabulary: Collection[str]) -> list[str]:
 def _doubtful(vocabulary: Collection[str], joiner: str, is_parted: bool) -> set[str]:
     """The words that may be several with `joiner` between them, if they are enough to ask about."""
     containing = {word for word in vocabulary if joiner in word.strip(joiner)}
-    is_usual = joiner in _JOINERS and joiner not in _WITHIN_NAMES and len(containing) > len(vocabulary) / 2
-    if not is_parted and (joiner == " " or is_usual):
+    is_everywhere = joiner in _BETWEEN_WORDS and len(containing) > len(vocabulary) / 2
+    if not is_parted and (joiner == " " or is_everywhere):
         return containing
-    least = (_MANY if joiner in _WITHIN_NAMES else _SOME) * len(vocabulary)
-    joined = _joined(vocabulary, joiner) if len(containing) >= least else set()
-    return joined if len(joined) >= least else set()
+    share = _SUSPECT_SHARE_WITHIN_NAMES if joiner in _WITHIN_NAMES else _SUSPECT_SHARE
+    joined = _joined(vocabulary, joiner)
+    return joined if len(joined) >= share * len(vocabulary) else set()
 
 
 def _joined(vocabulary: Collection[str], joiner: str) -> set[str]:
@@ -118,7 +123,8 @@ def _joined(vocabulary: Collection[str], joiner: str) -> set[str]:
 
 
 def _one_or_several(table: PhotoTable, column: Column, words: WordLists, doubtful: set[str], joiner: str) -> InputError:
-    row, word = next((row, word) for row, row_words in enumerate(words) for word in row_words if word in doubtful)
+    row = next(row for row, row_words in enumerate(words) if doubtful.intersection(row_words))
+    word = next(word for word in words[row] if word in doubtful)
     used = Counter(re.findall(SEPARATORS, "".join(column.values)))
     usual = max(used, key=used.__getitem__, default=";")
     text = f"is {word!r} one word or several? Give {_typed(joiner)} to part it, or {_typed(usual)} to keep it whole."

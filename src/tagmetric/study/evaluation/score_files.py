@@ -37,8 +37,6 @@ class _Score(NamedTuple):
 
 def read_score_file(path: Path, vocabulary: Collection[str]) -> ScoreFile:
     """The `vocabulary`, in case-folded spelling, tells a table's header."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
     try:
         match path.suffix.lower():
             case ".npz" | ".npy":

@@ -59,7 +59,7 @@ def _are_numbered(names: list[str]) -> bool:
 
 
 def _names_all(names: list[str], ids: np.ndarray) -> bool:
-    return set(names) >= {_parts(name)[-1] for name in ids.tolist()}
+    return set(names) >= {_unpadded(_parts(name))[-1] for name in ids.tolist()}
 
 
 def _rows_in_order(path: Path, given: ScoreFile, test: Collection) -> dict[int, int]:
