@@ -100,6 +100,9 @@ def test_a_word_may_be_named_like_a_column(read):
         ("id,file,Wörter\n1,b.jpg,sky\n2,c.jpg,sea", "b.jpg"),
         (",Bild,Wörter\n0,5,sky\n1,6,sea", "5"),
         ("Datei,Kopie,Wörter\nb.jpg,B.JPG,sky\nc.jpg,C.JPG,sea", "b.jpg"),
+        ("Unnamed: 0,sky,sea" + "".join(f"\n{n},{n % 2},{1 - n % 2}" for n in range(24)), "5"),
+        ("copy,image,words\n1.jpg,b,sky\n2.jpg,c,sea", "b"),
+        (",image_id,word\n0,20,sky\n1,21,sky\n2,21,sea\n3,21,boat\n4,21,sun", "20"),
         ("similar,image,words\nc.jpg,b.jpg,sky\nb.jpg,c.jpg,sea", "b.jpg"),
     ],
 )
@@ -112,6 +115,7 @@ def test_the_image_column_and_header_are_found_despite_deleted_photos_and_rivals
     [
         ("Kopie,Bild,Wörter\nc.jpg,b.jpg,sky\nb.jpg,c.jpg,sea", "image_column", "bild"),
         ("Kopie,Bild,Wörter\nc.jpg,b.jpg,sky\nb.jpg,c.jpg,sea", "image_column", 2),
+        (",Bild,Wort\n0,b,sky\n1,c,sea\n2,c,sea", "image_column", "Bild"),
         ("Bild,Ort,Motiv\nb.jpg,Rom,sky\nc.jpg,Oslo,sea", "words_column", "Motiv"),
         ("b.jpg,Rom,sky\nc.jpg,Oslo,sea", "words_column", "3"),
         ("image,category,sharp,dark\nb.jpg,sky,1,0\nc.jpg,sea,0,1", "words_column", "category"),
@@ -122,7 +126,8 @@ def test_the_image_column_and_header_are_found_despite_deleted_photos_and_rivals
 def test_a_question_about_columns_names_its_answer(read, content, key, answer):
     with pytest.raises(InputError, match=f"labels.csv.*--{key.replace('_', '-')}, or the config key {key}$"):
         read(content)
-    assert words(read(content, **{key: answer})) == {"b.jpg": {"sky"}, "c.jpg": {"sea"}}
+    answered = words(read(content, **{key: answer}))
+    assert {name.removesuffix(".jpg"): found for name, found in answered.items()} == {"b": {"sky"}, "c": {"sea"}}
     with pytest.raises(InputError, match=f"there is no column 'absent'. Which is meant, of .*{key}$"):
         read(content, **{key: "absent"})
 
@@ -162,7 +167,9 @@ def test_a_collection_is_its_items(read, cell):
         (["sky;sea", "NA", "n/a", "NaN", "None", "NULL", "\\N", "#N/A", "-", "<NA>", "sky;NA"], {"sky", "sea"}),
         (["sea;lion", "sea lion;sky", "t-shirt;AC/DC"], {"sea", "lion", "sea lion", "sky", "t-shirt", "AC/DC"}),
         (["red car;blue car", "red bus;blue bus"], {"red car", "blue car", "red bus", "blue bus"}),
+        (["red car;bus", "red;car", "red bus;red car"], {"red car", "red bus", "red", "car", "bus"}),
         (["sky sea", "sky", "sea"], {"sky", "sea"}),
+        ([f"a{n} b{n} c{n}" for n in range(24)], {f"{letter}{n}" for letter in "abc" for n in range(24)}),
         (["#sky #sea", "#sky", "#sea"], {"#sky", "#sea"}),
         (["AC/DC", "C++", "sky"], {"AC/DC", "C++", "sky"}),
     ],
@@ -235,6 +242,14 @@ def test_a_matrix_as_numpy_writes_it_with_remarks_and_totals(read):
     assert "Not used: 'Remarks'." in table.understood
 
 
+def test_class_numbers_are_words_although_most_are_0_or_1(read):
+    assert vocabulary(read(with_cells("0", "1", "2", heading="class"))) == {"0", "1", "2"}
+    beside_flags = "image,class,is_valid\nb.jpg,0,1\nc.jpg,1,0\na.jpg,2,0"
+    with pytest.raises(InputError, match=r"line 4: column 'class' holds '2'.*--words-column"):
+        read(beside_flags)
+    assert vocabulary(read(beside_flags, words_column="class")) == {"0", "1", "2"}
+
+
 def test_groups_and_splits(read):
     table = read("image,words,Group,Split\na,x;y,1,Train\nb,y,0,TEST\nc,y,1,val")
     assert [(entry.group, entry.is_test) for entry in table.entries.values()] == [
@@ -248,9 +263,19 @@ def test_groups_and_splits(read):
 @pytest.mark.parametrize(("encoding", "cell"), [("cp1251", "река;облако;дерево"), ("gbk", "河流;云彩;树木")])
 def test_another_code_page_is_asked_for(read, encoding, cell):
     content = with_cells(cell).encode(encoding)
-    with pytest.raises(InputError, match=r"labels\.csv: it does not look like text in .*--encoding, or the config key encoding"):
+    with pytest.raises(
+        InputError, match=r"labels\.csv: it does not look like text in .*--encoding, or the config key encoding"
+    ):
         read(content)
     assert vocabulary(read(content, encoding=encoding)) == set(cell.split(";"))
+
+
+def test_a_stray_byte_beside_the_words_garbles_none_of_them(read):
+    rows = [f"./{name},Anne,{'sky' if row else 'château'},sea" for row, name in enumerate(NUMBERED)]
+    content = "\n".join(["SourceFile,Artist,Keywords,Subject", *rows]).encode().replace(b"Anne", b"Ren\xe9e", 1)
+    with pytest.raises(InputError, match=r"line 2: 'chÃ¢teau' looks garbled.*--encoding"):
+        read(content)
+    assert vocabulary(read(content, encoding="utf-8")) == {"château", "sea", "sky"}
 
 
 def test_encodings_are_said_and_checked(read):
@@ -261,7 +286,7 @@ def test_encodings_are_said_and_checked(read):
         read(french.encode() + "\nb.jpg\trivière".encode("cp1252"))
     with pytest.raises(InputError, match="no encoding named 'klingon'"):
         read(CLEAN, encoding="klingon")
-    with pytest.raises(InputError, match="not text in ascii"):
+    with pytest.raises(InputError, match=r"line 3: 'caf..' is not text in ascii"):
         read(CLEAN, encoding="ascii")
 
 
@@ -282,6 +307,10 @@ def test_encodings_are_said_and_checked(read):
         ("image,sky,sea\na,1,0,1\nb,0,1", "line 2: there are more cells"),
         ("image,sky,sea\na,1,0\nb,2,0", "line 3: column 'sky' holds '2'"),
         ('image,words\na,x\nb,"{""box"": 3}"', "line 3: the cell is a record"),
+        ("image,words\na,[1, 5]\nb,[5]", "line 2: '.1' looks like a piece of a list"),
+        (with_cells("[('sky', 0.9), ('sea', 0.8)]"), "line 2: .* looks like a piece of a list"),
+        (with_cells("[0, 1, 0]", "[1, 1, 0]"), "line 2: the cell is a list of 0 and 1"),
+        ("SourceFile,Make,Label\nb.jpg,Acme,Red\nc.jpg,Other,Blue", "there is no column Keywords"),
         ("image,word,group\na,x,g\na,y,h", "line 3: a has another group or split on line 2"),
         ("image,word,split\na,sky,maybe", "line 2: the split is 'maybe'"),
         ("image,word,split\na,sky,test\nb,sky,", "line 3: the split is empty"),

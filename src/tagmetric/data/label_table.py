@@ -7,6 +7,7 @@ It is read in steps, with a module for each:
     label_columns   which columns hold the words, the split and the group
     word_lists      cells to words
     presence        rows that say that their word is absent
+    garbled_words   last checks, against training on nonsense
 """
 
 from collections import Counter, defaultdict
@@ -17,12 +18,13 @@ from typing import NamedTuple
 
 from tagmetric.data.cells import flag, is_missing
 from tagmetric.data.column import Column, listed
+from tagmetric.data.garbled_words import check_letters, check_lists
 from tagmetric.data.label_columns import Roles, find_roles
-from tagmetric.data.photo_table import ColumnChoice, PhotoTable, read_photo_table
+from tagmetric.data.photo_table import ColumnChoice, PhotoTable, WordLists, read_photo_table
 from tagmetric.data.photos import PhotoFolder, counted
 from tagmetric.data.presence import says_absent, varies_within_a_photo
 from tagmetric.data.text_table import UnknownEncodingError
-from tagmetric.data.word_lists import WordLists, listed_words, marks_for_missing
+from tagmetric.data.word_lists import listed_words, marks_for_missing
 from tagmetric.errors import question
 
 _VALIDATION = ("val", "valid", "validation", "dev")
@@ -71,6 +73,9 @@ def read_label_table(path: Path, photos: PhotoFolder, answers: Answers) -> Label
         absent = [says_absent(roles.presence, cell) for cell in roles.presence.cells]
         words = [[] if is_absent else row_words for is_absent, row_words in zip(absent, words, strict=True)]
         understood.append(f"By {roles.presence}, the word is absent in {counted(sum(absent), 'row')}.")
+    check_letters(table, words, is_encoding_given=bool(answers.encoding))
+    if not answers.word_separator:
+        check_lists(table, words)
     return LabelTable(_entries(table, roles, _in_usual_spelling(words)), understood)
 
 

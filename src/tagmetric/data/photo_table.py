@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 
 from tagmetric.data.cells import IMAGE_HEADINGS, heading_key
@@ -15,6 +15,7 @@ from tagmetric.data.text_table import MAX_TITLE_LINES, read_table, transposed
 from tagmetric.errors import InputError, question
 
 ColumnChoice = str | int  # a heading, or a number from 1
+WordLists = list[list[str]]  # one for each row
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class PhotoTable:
 
     def first_row(self, column: Column, is_wanted: Callable[[str], object]) -> int:
         return next(row for row, cell in enumerate(column.cells) if self.has_photo[row] and is_wanted(cell))
+
+    def first_word(self, words: WordLists, wanted: set[str]) -> tuple[int, str]:
+        """With its row."""
+        return next((row, word) for row, row_words in enumerate(words) for word in row_words if word in wanted)
+
+    def vocabulary(self, words: WordLists) -> set[str]:
+        """Of the rows that name a photo."""
+        return set(chain.from_iterable(compress(words, self.has_photo)))
 
 
 def read_photo_table(path: Path, photos: PhotoFolder, choice: ColumnChoice | None, encoding: str | None) -> PhotoTable:

@@ -85,7 +85,7 @@ def read_table(path: Path, is_expected: Callable[[str], object], encoding: str |
 
 
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
-    """The text, with plain line ends and composed accents, and its encoding."""
+    """The text, with plain line ends and composed accents, and its encoding. Bytes that do not fit become U+FFFD."""
     content = _content(path)
     if not encoding:
         match = from_bytes(content, cp_isolation=_ENCODINGS, chunk_size=4096, preemptive_behaviour=False).best()
@@ -93,11 +93,9 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
             raise UnknownEncodingError(f"{path}: it does not look like text in UTF-8, UTF-16 or Windows-1252.")
         encoding = match.encoding
     try:
-        text = content.decode(encoding).removeprefix("\ufeff")
-    except LookupError as error:
+        text = content.decode(encoding, errors="replace").removeprefix("\ufeff")
+    except (LookupError, UnicodeError) as error:
         raise UnknownEncodingError(f"{path}: there is no encoding named {encoding!r}.") from error
-    except UnicodeError as error:
-        raise UnknownEncodingError(f"{path}: not text in {encoding} ({error}).") from error
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UnknownEncodingError(f"{path}, line {line}: a NUL character, so it is damaged or not text in {encoding}.")

@@ -8,10 +8,8 @@ from itertools import chain, compress
 
 from tagmetric.data.cells import MISSING_NAMES, SEPARATORS, is_missing, words_in
 from tagmetric.data.column import Column
-from tagmetric.data.photo_table import PhotoTable
+from tagmetric.data.photo_table import PhotoTable, WordLists
 from tagmetric.errors import InputError, question
-
-WordLists = list[list[str]]  # one for each row
 
 _NAMED_SEPARATORS = {"space": " ", "tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "newline": "\n"}
 _SPACES = rf"\s|{SEPARATORS}"  # a stray comma among spaces is no part of a word
@@ -30,15 +28,15 @@ def listed_words(table: PhotoTable, columns: list[Column], separator: str | None
 
     words = _split(table, columns, SEPARATORS)
     lists = list(compress(words, table.has_photo))
-    vocabulary = set(chain.from_iterable(lists))
+    is_parted = _shows_its_separator(table, columns[0], lists)
+    if not is_parted and _spaces_part_words(list(chain.from_iterable(lists))):
+        return _split(table, columns, _SPACES)
+
+    vocabulary = table.vocabulary(words)
     joiners = [*_punctuation(vocabulary), " "]
     words_per_photo = sum(map(len, lists)) / len(table.image.beside_photos)
     if words_per_photo >= 1.5:  # with so clear a separator, red car is a word even beside red and car
         joiners = [joiner for joiner in joiners if joiner not in _WITHIN_NAMES]
-
-    is_parted = _shows_its_separator(table, columns[0], lists)
-    if not is_parted and _spaces_part_words(vocabulary):
-        return _split(table, columns, _SPACES)
     for joiner in joiners:
         if doubtful := _doubtful(vocabulary, joiner, is_parted):
             raise _one_or_several(table, columns[0], words, doubtful, joiner)
@@ -80,14 +78,17 @@ def _shows_its_separator(table: PhotoTable, column: Column, lists: WordLists) ->
     return has_a_row_a_word or has_several_in_a_row or has_marks or table.is_from_exiftool
 
 
-def _spaces_part_words(cells: Collection[str]) -> bool:
-    """Words come in ever new combinations, while a name such as Statue of Liberty always comes whole."""
-    tokens = Counter(token for cell in cells for token in cell.split())
+def _spaces_part_words(cells: list[str]) -> bool:
+    """Words come in ever new combinations, while a name such as Statue of Liberty recurs whole."""
+    distinct = set(cells)
+    tokens = Counter(token for cell in distinct for token in cell.split())
     ending_in_a_mark = sum(count for token, count in tokens.items() if token[-1] in f"{_BETWEEN_WORDS}.-")
     if ending_in_a_mark > _SUSPECT_SHARE * tokens.total():  # as in sky / sea
         return False
-    long_joined = [cell for cell in _joined(cells, " ") if len(cell.split()) > 2]
-    return len(cells) > len(tokens) or len(long_joined) > len(cells) / 2
+    long = {cell for cell in distinct if len(cell.split()) > 2}
+    hardly_recur = len(distinct) > 0.9 * len(cells)
+    long_lists = long if hardly_recur else long & _joined(distinct, " ")
+    return len(distinct) > len(tokens) or len(long_lists) > len(distinct) / 2
 
 
 def _punctuation(vocabulary: Collection[str]) -> list[str]:
@@ -123,8 +124,7 @@ def _joined(vocabulary: Collection[str], joiner: str) -> set[str]:
 
 
 def _one_or_several(table: PhotoTable, column: Column, words: WordLists, doubtful: set[str], joiner: str) -> InputError:
-    row = next(row for row, row_words in enumerate(words) if doubtful.intersection(row_words))
-    word = next(word for word in words[row] if word in doubtful)
+    row, word = table.first_word(words, doubtful)
     used = Counter(re.findall(SEPARATORS, "".join(column.values)))
     usual = max(used, key=used.__getitem__, default=";")
     text = f"is {word!r} one word or several? Give {_typed(joiner)} to part it, or {_typed(usual)} to keep it whole."
