@@ -30,6 +30,8 @@ SAME = {
     "japanese headings": CLEAN.replace("image,words", "画像,タグ"),
     "a misleading heading": CLEAN.replace("image,words", "Image Index,name"),
     "an unnamed index": CLEAN.replace("image,", ","),
+    "a matrix with an unnamed index": ",sky,polar bear,NA,2019,café\nsea/a.jpg,1,1,0,0,0\nb.jpg,0,0,1,1,1\nc.jpg,0,0",
+    "headings in the plural": CLEAN.replace("image,words", "Photofiles,Found Labels"),
     "joined exports": CLEAN.replace("b.jpg", "image,words\nb.jpg"),
     "comments": "# made in 2019, by hand\n" + CLEAN + "# the end",
     "excel's hint": "sep=,\n" + CLEAN,

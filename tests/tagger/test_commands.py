@@ -13,10 +13,10 @@ import pytest
 from PIL import Image
 
 import tagmetric
+from tagmetric.data import images
 from tagmetric.errors import InputError
 from tagmetric.metrics import WordCounts
 from tagmetric.study.report.listing import write_rows
-from tagmetric.tagger import describer
 from tagmetric.tagger import model as model_module
 from tagmetric.tagger.model_file import read_about
 
@@ -31,9 +31,9 @@ def photos(album, tmp_path):
 def test_annotate_gives_the_words_that_training_scored(album, model):
     test, about = table(album).query("split == 'test'"), read_about(model)
     tags = pd.DataFrame(tagmetric.annotate(model, [album / "photos" / name for name in test["image"]]))
-    predicted = np.array([np.isin(about["words"], own) for own in tags["word"].to_numpy().reshape(-1, 5)])
-    truth = np.array([np.isin(about["words"], own.split(";")) for own in test["words"]])
-    assert WordCounts.of(truth, predicted).f1 == pytest.approx(about["quality"]["f1"]) and about["quality"]["f1"] > 0.35
+    predicted = np.array([np.isin(about.words, given) for given in tags["word"].to_numpy().reshape(-1, 5)])
+    truth = np.array([np.isin(about.words, cell.split(";")) for cell in test["words"]])
+    assert WordCounts.of(truth, predicted).f1 == pytest.approx(about.quality["f1"]) and about.quality["f1"] > 0.35
 
 
 def test_a_photo_gets_the_same_words_alone_as_in_any_batch(album, model, monkeypatch):
@@ -80,8 +80,8 @@ def test_search_ranks_by_the_product_and_reads_only_new_photos(model, album, pho
     assert [hit.image for hit in hits] == list(expected.index)
     assert [hit.confidence for hit in hits] == pytest.approx(list(expected))
 
-    read, read_image = [], describer.read_image
-    monkeypatch.setattr(describer, "read_image", lambda path, side: read.append(path.name) or read_image(path, side))
+    read, read_image = [], images.read_image
+    monkeypatch.setattr(images, "read_image", lambda path, side: read.append(path.name) or read_image(path, side))
     assert tagmetric.search(model, photos, ["boat", "sky"]) == hits and not read
     for name in ("new.jpeg", "0.jpeg"):
         shutil.copy(album / "photos" / table(album).query("words.str.contains('snow')")["image"].iloc[0], photos / name)
@@ -127,7 +127,7 @@ def test_damage_within_the_cache_changes_no_hit(model, two_photos, command):
 
 
 def test_a_passing_read_error_is_not_cached(model, two_photos, command, monkeypatch):
-    read_image = describer.read_image
+    read_image = images.read_image
 
     def failing(path, side):
         if path.name == "copy.jpeg":
@@ -135,7 +135,7 @@ def test_a_passing_read_error_is_not_cached(model, two_photos, command, monkeypa
         return read_image(path, side)
 
     with monkeypatch.context() as patch:
-        patch.setattr(describer, "read_image", failing)
+        patch.setattr(images, "read_image", failing)
         assert len(tagmetric.search(model, two_photos, "sky")) == 1
     assert len(tagmetric.search(model, two_photos, "sky")) == 2
 

@@ -1,6 +1,7 @@
 """A user's collection, method and scores, through the real workflow."""
 
 import json
+import os
 import shutil
 
 import numpy as np
@@ -48,14 +49,16 @@ def test_evaluate_follows_a_label_table_that_has_changed(tmp_path, monkeypatch, 
     labels.to_csv("scores.csv")
     split = ["train"] * 16 + ["test"] * 8
 
-    def rows_under(labels):
+    def rows_under(labels, modified):
         labels.assign(split=split).to_csv("labels.csv")
+        os.utime("labels.csv", (modified, modified))
         return tagmetric.evaluate("scores.csv", "my_photos", configfile=ROOT / "examples/my_photos.yaml")
 
-    assert rows_under(labels)[0]["map_all"] == 1
+    assert rows_under(labels, modified=2000)[0]["map_all"] == 1
     shutil.copy(ROOT / "results/reference/metrics.csv", "results/my_photos")
+    assert "ours" in {row["source"] for row in rows_under(labels, modified=2000)}
     shutil.rmtree(".snakemake")
-    rows = rows_under(1 - labels)
+    rows = rows_under(1 - labels, modified=1000)  # as restored from a backup
     assert rows[0]["map_all"] < 0.5
     assert {row["source"] for row in rows} == {"yours"} and "older than the labels" in caplog.text
 
@@ -63,8 +66,8 @@ def test_evaluate_follows_a_label_table_that_has_changed(tmp_path, monkeypatch, 
 @pytest.fixture
 def stored(toy, monkeypatch):
     monkeypatch.chdir(toy.folder)
-    own = toy.scores()["crm15.single"]
-    return pd.DataFrame(own["scores"], pd.Index(own["images"], name="image"), own["words"])
+    arrays = toy.scores()["crm15.single"]
+    return pd.DataFrame(arrays["scores"], pd.Index(arrays["images"], name="image"), arrays["words"])
 
 
 def test_evaluate_reads_every_form_of_scores_alike(stored, tmp_path, capsys):

@@ -21,10 +21,15 @@ _MISSING = MISSING_NAMES | {"", "n/a", "#n/a", "n.a.", "<na>", "\\n", "(null)", 
 _MISSING |= {"-", "--", "\u2013", "\u2014", "?", "."}
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# 'sky', u'sky' or np.str_('sky'), but not the apostrophes of rock'n'roll
 _QUOTED_ITEM = re.compile(rf"(?<![^\s,;])(?:np\.str_\(|[bu])?({_QUOTED})(?:\)|(?![^\s,;]))")
+# array([...], dtype=object) or frozenset({...})
 _CONSTRUCTOR = re.compile(r"(?:array|frozenset|set|list)\(([\[{].*[\]}])(?:,\s*dtype=.*)?\)", re.DOTALL)
+# [...], {...}, c(...), or a tuple, which a comma or a quotation mark tells from (a remark)
 _BRACKETED = re.compile(r"(?:ARRAY)?\[(.*)\]|\{(.*)\}|(?:c|list|set)\((.*)\)|\((|.*[,'\"].*)\)", re.DOTALL)
 _NUMPY_NUMBER = re.compile(r"np\.u?(?:int|float)\d+\((.*?)\)")
+_RECORD_START = re.compile(rf"\[?\{{?\s*({_QUOTED})\s*:")
+_EARLY_CLOSING = re.compile(r"[^\[({]*[\])}]")  # as within [sky];[sea]
 
 
 def heading_key(heading: str) -> str:
@@ -69,16 +74,18 @@ def _collection_items(cell: str, separators: str) -> list[str] | None:
         cell = constructor[1]
     if not (bracketed := _BRACKETED.fullmatch(cell)):
         return None
-    inside = _NUMPY_NUMBER.sub(r"\1", next(group for group in bracketed.groups() if group is not None))
-    if re.match(rf"\[?\{{?\s*({_QUOTED})\s*:", inside):
+    inside = next(group for group in bracketed.groups() if group is not None)
+    inside = _NUMPY_NUMBER.sub(r"\1", inside)
+    if _RECORD_START.match(inside):
         return _python_record_items(cell)
-    if re.match(r"[^\[({]*[\])}]", _QUOTED_ITEM.sub("", inside)):  # brackets that close early, as in [sky];[sea]
+    if _EARLY_CLOSING.match(_QUOTED_ITEM.sub("", inside)):
         return None
     if re.fullmatch(r"[\d\s.]+", inside):  # NumPy prints no commas
         return inside.split()
     items: list[str] = []
     for place, part in enumerate(_QUOTED_ITEM.split(inside)):
-        items += [_unquoted(part)] if place % 2 else re.split(f",|{separators}", part)
+        is_quoted = place % 2
+        items += [_unquoted(part)] if is_quoted else re.split(f",|{separators}", part)
     return items
 
 

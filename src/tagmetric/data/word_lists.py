@@ -24,7 +24,8 @@ def listed_words(table: PhotoTable, columns: list[Column], separator: str | None
     """Parted by the user's `separator`, or else by the usual ones. Where another seems to be in use, it asks."""
     if separator:
         separator = _NAMED_SEPARATORS.get(separator.lower(), separator)
-        return _split(table, columns, _SPACES if separator == " " else re.escape(separator))
+        pattern = _SPACES if separator == " " else re.escape(separator)
+        return _split(table, columns, pattern)
 
     words = _split(table, columns, SEPARATORS)
     lists = list(compress(words, table.has_photo))

@@ -32,9 +32,9 @@ def ground_truth(dataset: str, configfile: PathLike | None) -> GroundTruth:
     has_table = config["collections"][dataset].get("reader", "table") == "table"
     if not stored.exists():
         _make(stored, dataset, configfile)
-    elif has_table and (fingerprints := _fingerprints(dataset, Sources(config))):
+    elif has_table and (fingerprint := _table_fingerprint(dataset, Sources(config))):
         # Snakemake sees changed settings too, but any change only while it has its .snakemake folder.
-        _make(stored, dataset, configfile, force=fingerprints != _fingerprints_as_read(folder))
+        _make(stored, dataset, configfile, force=fingerprint not in _fingerprints_as_read(folder))
     tables = [metrics, FOLDER / "results/reference/metrics.csv"] if dataset == "corel5k" else [metrics]
     if has_table and metrics.exists() and _is_older(metrics, stored):
         log.warning("%s is older than the labels, so our rows are left out. `tagmetric run` renews it", metrics)
@@ -43,14 +43,14 @@ def ground_truth(dataset: str, configfile: PathLike | None) -> GroundTruth:
     return GroundTruth(collection, _published_words(folder, collection), next(filter(Path.exists, tables), None))
 
 
-def _fingerprints(dataset: str, sources: Sources) -> list[str]:
-    """Of the photos and the label table as they are now."""
+def _table_fingerprint(dataset: str, sources: Sources) -> str | None:
     with suppress(InputError):
         reading = sources.reading(dataset)
         if reading["folder"] and Path(reading["options"]["labels"]).exists():
-            return reading["fingerprints"]
+            _, of_the_table = reading["fingerprints"]
+            return of_the_table
     log.warning("the photos or table of %s are not at hand, so its labels are as the last run read them", dataset)
-    return []
+    return None
 
 
 def _fingerprints_as_read(folder: Path) -> list[str]:
