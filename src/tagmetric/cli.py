@@ -21,7 +21,7 @@ from tagmetric.study.workflow.launch import snakemake_command
 from tagmetric.work import keep_freed_memory
 
 _SHOWN = ["precision", "recall", "f1", "n_plus", "map_all"]
-_ENDING_SIGNALS = [signal.SIGTERM] if sys.platform == "win32" else [signal.SIGTERM, signal.SIGHUP]
+_ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]  # Windows lacks one
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

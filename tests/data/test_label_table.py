@@ -198,6 +198,13 @@ def test_words_that_may_be_several_are_asked_about(read, cells, parting, parted)
     assert vocabulary(read(with_cells(*cells), word_separator=";")) == set(cells)
 
 
+def test_one_comma_among_long_lists_of_rare_words_is_asked_about(read):
+    content = with_cells("sky, sea", *(f"a{n} b{n} c{n}" for n in range(23)))
+    with pytest.raises(InputError, match="line 3: is 'a0 b0 c0' one word or several"):
+        read(content)
+    assert len(vocabulary(read(content, word_separator="space"))) == 2 + 3 * 23
+
+
 def test_names_stay_whole_under_a_heading_in_the_singular_or_between_tabs(read):
     names = {"Tower of London", "Paris, Texas"}
     assert vocabulary(read(with_cells("\t".join(names)), word_separator="tab")) == names

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from itertools import chain, compress
+from statistics import fmean
 
 from tagmetric.data.cells import MISSING_NAMES, SEPARATORS, is_missing, words_in
 from tagmetric.data.column import Column
@@ -13,6 +14,8 @@ from tagmetric.errors import InputError, question
 
 _NAMED_SEPARATORS = {"space": " ", "tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "newline": "\n"}
 _SPACES = rf"\s|{SEPARATORS}"  # a stray comma among spaces is no part of a word
+_SEPARATED = re.compile(rf"{SEPARATORS}|^\[.*\]$")
+_STRAY_SHARE = 0.1  # a separator in fewer of the rows may be a slip
 _ONE_WORD_HEADING = re.compile(r"(word|label|tag|choice|class|category|concept)(name)?$")
 _WITHIN_NAMES = " _-'."  # as in polar bear or t-shirt
 _BETWEEN_WORDS = "#/\\+&:~*"
@@ -29,11 +32,15 @@ def listed_words(table: PhotoTable, columns: list[Column], separator: str | None
 
     words = _split(table, columns, SEPARATORS)
     lists = list(compress(words, table.has_photo))
-    is_parted = _shows_its_separator(table, columns[0], lists)
-    if not is_parted and _spaces_part_words(list(chain.from_iterable(lists))):
+    vocabulary = table.vocabulary(words)
+    keeps_names = _keeps_names_whole(table, columns[0])
+    separated_share = _separated_share(table, columns[0], words)
+    if not keeps_names and separated_share < _STRAY_SHARE and _spaces_part_words(list(chain.from_iterable(lists))):
+        if separated_share:
+            raise _one_or_several(table, columns[0], words, _containing(vocabulary, " "), " ")
         return _split(table, columns, _SPACES)
 
-    vocabulary = table.vocabulary(words)
+    is_parted = keeps_names or separated_share > 0
     joiners = [*_punctuation(vocabulary), " "]
     words_per_photo = sum(map(len, lists)) / len(table.image.beside_photos)
     if words_per_photo >= 1.5:  # with so clear a separator, red car is a word even beside red and car
@@ -71,12 +78,17 @@ def _split(table: PhotoTable, columns: list[Column], separators: str) -> WordLis
     return words
 
 
-def _shows_its_separator(table: PhotoTable, column: Column, lists: WordLists) -> bool:
+def _keeps_names_whole(table: PhotoTable, column: Column) -> bool:
+    """By a row for each word, or a heading in the singular. exiftool, too, never parts words by spaces."""
     rows_by_photo = table.image.beside_photos
-    has_a_row_a_word = len(rows_by_photo) < 0.8 * rows_by_photo.total() or bool(_ONE_WORD_HEADING.search(column.key))
-    has_several_in_a_row = any(len(row_words) > 1 for row_words in lists)
-    has_marks = any(re.search(rf"{SEPARATORS}|^\[.*\]$", value) for value in column.values)
-    return has_a_row_a_word or has_several_in_a_row or has_marks or table.is_from_exiftool
+    has_a_row_a_word = len(rows_by_photo) < 0.8 * rows_by_photo.total()
+    return has_a_row_a_word or bool(_ONE_WORD_HEADING.search(column.key)) or table.is_from_exiftool
+
+
+def _separated_share(table: PhotoTable, column: Column, words: WordLists) -> float:
+    """Of the rows, those with several words, a separator or brackets."""
+    rows = compress(zip(column.cells, words, strict=True), table.has_photo)
+    return fmean(len(row_words) > 1 or bool(_SEPARATED.search(cell)) for cell, row_words in rows)
 
 
 def _spaces_part_words(cells: list[str]) -> bool:
@@ -99,13 +111,17 @@ def _punctuation(vocabulary: Collection[str]) -> list[str]:
 
 def _doubtful(vocabulary: Collection[str], joiner: str, is_parted: bool) -> set[str]:
     """The words that may be several with `joiner` between them, if they are enough to ask about."""
-    containing = {word for word in vocabulary if joiner in word.strip(joiner)}
+    containing = _containing(vocabulary, joiner)
     is_everywhere = joiner in _BETWEEN_WORDS and len(containing) > len(vocabulary) / 2
     if not is_parted and (joiner == " " or is_everywhere):
         return containing
     share = _SUSPECT_SHARE_WITHIN_NAMES if joiner in _WITHIN_NAMES else _SUSPECT_SHARE
     joined = _joined(vocabulary, joiner)
     return joined if len(joined) >= share * len(vocabulary) else set()
+
+
+def _containing(vocabulary: Collection[str], joiner: str) -> set[str]:
+    return {word for word in vocabulary if joiner in word.strip(joiner)}
 
 
 def _joined(vocabulary: Collection[str], joiner: str) -> set[str]:
