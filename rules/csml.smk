@@ -6,7 +6,7 @@ rule learn_metric:
     input:
         unpack(method_inputs("learn_metric")),
     output:
-        metrics=by_protocol("learned", "metric.npz"),
+        learned_metrics=by_protocol("learned", "metric.npz"),
     log:
         "results/{dataset}{seed}/logs/learn_metric.{method}.log",
     benchmark:
@@ -26,7 +26,7 @@ rule learn_metric:
 rule propagate_words:
     input:
         unpack(scoring_inputs),
-        metrics=first_stage("metric", rules.learn_metric.output.metrics),
+        learned_metrics=first_stage("metric", rules.learn_metric.output.learned_metrics),
     output:
         scores=by_protocol("scores", "npz"),
         models=by_protocol("models", "json"),

@@ -21,7 +21,8 @@ rule compute_default_distances:
         "../scripts/compute_default_distances.py"
 
 
-# Tune on the validation folds, fit to all training images, and score the test images.
+# Tune on the validation folds, fit to all training images, and score the test images. The papers' rules for that step
+# run the same script, so every method's log is fit_model.<method>.log.
 rule fit_model:
     input:
         unpack(scoring_inputs),

@@ -35,7 +35,7 @@ def first_stage(inputs: Any, number: int) -> dict[str, Any] | None:
     """What `align_kernels` or `learn_metric` has stored for this method."""
     if alignments := inputs.get("alignments"):
         return read_json(alignments[number])
-    return load_arrays(metrics[number]) if (metrics := inputs.get("metrics")) else None
+    return load_arrays(metrics[number]) if (metrics := inputs.get("learned_metrics")) else None
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ def main(inputs: Any, outputs: Any, recipe: Config, protocols: list[str], featur
     split, method = Split.load(inputs.split), Recipe(**recipe)
     training, _ = split.training_and_test(features)
     validation = Validation(training, split.labels, split.folds)
-    for protocol, path in zip(protocols, outputs.metrics, strict=True):
+    for protocol, path in zip(protocols, outputs.learned_metrics, strict=True):
         log.info("for the protocol %s", protocol)
         save_arrays(path, method.first_stage(training, validation, protocol))
 

@@ -61,7 +61,7 @@ class Index:
         return [found[kernel] for kernel in kernels]
 
     def _generalised_gaussian(self, x: np.ndarray, kernels: list[Kernel]) -> Sequence[np.ndarray]:
-        """Eq. 11: sum_d |x_d - y_d|^p"""
+        """The sum in the exponent of Eq. 11: sum_d |x_d - y_d|^p"""
         shapes = [kernel.parameter for kernel in kernels]
         if shapes == loops.LADDER:
             return loops.ladder_differences(*_csr(self._values), x)

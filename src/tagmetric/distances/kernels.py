@@ -1,4 +1,4 @@
-"""The kernels of the SKL-CRM paper, as dissimilarities, and the names of feature-kernel pairs."""
+"""The names of the SKL-CRM paper's kernels, and of feature-kernel pairs. `index.py` has their formulas."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

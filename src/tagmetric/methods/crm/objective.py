@@ -29,6 +29,8 @@ class Trial(NamedTuple):
 
 
 class Objective:
+    """The F_1 of lines 10 and 22 of Algorithm 1. It is the fast form of `relevance.py`, which has the equations."""
+
     def __init__(self, validation: Validation, betas: Sequence[float], mus: Sequence[float]) -> None:
         self.bank, self.betas, self.mus = validation.bank, betas, mus
         self.weights: dict[Pair, float] = {}  # 1 for every pair not named
@@ -53,9 +55,9 @@ class Objective:
         mus = np.array(self.mus, np.float32)
 
         def grid(pair: Pair) -> np.ndarray:
-            # Eq. 8 with the mean of the distances: exp(-sum / (count beta)), as a power of two.
-            count = sum(self.weights.get(member, 1.0) for member in (*kept, pair))
-            rates = (np.log2(np.e) / count / np.array(self.betas)).astype(np.float32)
+            # Eq. 8 with the mean of the distances: exp(-sum / (total_weight beta)) = 2^(-rate sum).
+            total_weight = sum(self.weights.get(member, 1.0) for member in (*kept, pair))
+            rates = (np.log2(np.e) / total_weight / np.array(self.betas)).astype(np.float32)
             added = self._scaled(pair)
             by_fold = [fold.f1(sums, added, rates, mus) for fold, sums in zip(self._folds, sums_of_kept, strict=True)]
             return np.mean(by_fold, axis=0)
@@ -103,7 +105,7 @@ class _Fold:
         return sums
 
     def f1(self, sums: np.ndarray, added: Packed, rates: np.ndarray, mus: np.ndarray) -> np.ndarray:
-        """(betas, mus)"""
+        """The F1 for each beta, given as its rate, and each mu, when one pair is added to the summed ones."""
         distances = self._plus(sums, added)
         scores = empty_rows((len(self._blocks), len(mus), len(self._words)))
         judged = self._top_five_f1s if self._validation.rule in _COMPILED_RULES else self._plain_f1s

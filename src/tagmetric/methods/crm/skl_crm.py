@@ -19,9 +19,9 @@ from tagmetric.selection import Validation
 class SklCrm(TwoStage[Alignment], RelevanceEstimator):
     """The sparse kernel relevance model (Moran and Lavrenko 2014): a `Crm` that selects features and kernels.
 
-    Algorithm 1 searches greedily for the alignment (Eq. 7) with the best validation F1 (Eqs. 9-10) under the
-    relevance model (Eqs. 1-3 and 8). The paper also rescales each word over the test set (Eq. 6): that is
-    `Promoted(SklCrm())`.
+    Algorithm 1 searches greedily for the alignment (Eq. 7) with the best validation F1 (Eq. 9) under the relevance
+    model (Eqs. 1-3 and 8). The paper also rescales each word over the images (Eq. 6), both in that search (Eq. 10)
+    and in the test set. That is `Promoted(SklCrm())`, whose `estimator_.alignment_` may differ.
 
     During the search, the distances are in the temporary folder: 2 bytes for each kernel, feature, validation
     image and training image. That is 4.3 GB for 15 features of 4,500 images, and at most 10 GB for more images.
@@ -33,12 +33,13 @@ class SklCrm(TwoStage[Alignment], RelevanceEstimator):
     mus : list of float
         The strengths of the words' smoothing to try.
     shapes : list of float
-        The shapes p of the generalised Gaussian kernel (Eq. 11). 1 and 2 are always tried.
+        The shapes p of the generalised Gaussian kernel (Eq. 11), from 0.01 to 2. 1 and 2 are always tried.
     lambdas : list of float
         The smoothings of the multinomial kernel (Eqs. 12-13). It is offered to features without negative values,
         as are the Hellinger and the chi-squared kernel (Eqs. 14-15).
     kernels : {"all", "standard", "default"}
-        The kernels searched: all these, none that is data-adaptive, or each feature's default alone.
+        The kernels searched: all these; only the Laplacian, Gaussian, Hellinger and chi-squared one; or each
+        feature's default alone.
     max_features : int
         The most features to select.
     cv : int

@@ -1,6 +1,5 @@
 """Algorithm 2: the one-slack cutting-plane loop, for either form of the objective."""
 
-import logging
 import time
 from typing import NamedTuple
 
@@ -9,8 +8,6 @@ import numpy as np
 from tagmetric.methods.csml.rankings import Rankings
 from tagmetric.methods.csml.working_set import WorkingSet
 from tagmetric.work import progress
-
-log = logging.getLogger(__name__)
 
 
 class Solver(NamedTuple):
@@ -44,6 +41,7 @@ def cutting_plane(
     """Add most violated constraints until the best metric is within c * epsilon of the optimum.
 
     `working_set` is the T of line 2: empty, or left by a fit with another c or rho, whose metric is the `start`.
+    `rho` is the paper's own.
     """
     rounds: list[Round] = []
     best_metric, best_objective = start, np.inf
@@ -57,17 +55,14 @@ def cutting_plane(
         objective = working_set.regulariser(metric, rho) + c * cut.slack(metric)
         if objective < best_objective:
             best_metric, best_objective = metric, objective
-        violation = (best_objective - solution.objective) / c
+        gap = (best_objective - solution.objective) / c
         seconds = round(time.perf_counter() - started, 3)
-        rounds.append(Round(solution.objective, violation, solution.rank, len(working_set), seconds))
+        rounds.append(Round(solution.objective, gap, solution.rank, len(working_set), seconds))
 
-        # Line 9. For the working set's own solution, `violation` is the left side over N, less xi. The paper
-        # prints ">" there, which is the condition for going on.
-        if converged := violation <= solver.epsilon and solution.is_solved:
+        # Line 9. If the best metric is the working set's own solution, `gap` is the left side over N, less xi.
+        # The paper prints ">" there, which is the condition for going on.
+        if converged := gap <= solver.epsilon and solution.is_solved:
             break
         working_set.add(cut)  # line 8
-    else:
-        message = "CSML stopped unconverged after %d rounds: c = %g, rho = %.4g, violation %.4f"
-        log.warning(message, solver.max_rounds, c, rho, violation)
     assert best_metric is not None
-    return Solved(best_metric, bool(converged), rounds)  # line 10
+    return Solved(best_metric, bool(converged), rounds)  # line 10, with the best A in place of the last

@@ -15,7 +15,7 @@ from tagmetric.decisions.choice import TopWords
 from tagmetric.errors import InputError
 from tagmetric.estimator import Learned, TwoStage
 from tagmetric.features.matrices import FeatureSet
-from tagmetric.methods.csml.cutting_plane import Solver
+from tagmetric.methods.csml.cutting_plane import Solved, Solver
 from tagmetric.methods.csml.learned_metric import LearnedMetric
 from tagmetric.methods.csml.oracles import ORACLES
 from tagmetric.methods.csml.path import PathPoint, solve_path
@@ -35,7 +35,8 @@ class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMe
     It learns the similarity x^T A y (Eq. 1) by cutting planes (Algorithm 2). The objective (Eq. 17) has a term for
     ranking (Eqs. 5 and 18), weighted by c, and one for the labels, weighted by rho. An image's scores are then
     propagated from the N' most similar training images (Algorithm 1, Eqs. 13-14). Settings are chosen by validation
-    F1 plus MAP. The defaults are the paper's implementation V. III has `rhos=[0]`, and IV has `cs=[0]`.
+    F1 plus MAP. The defaults are implementation V with our stabilised objective, and not with the printed one: see
+    `form`. III has `rhos=[0]`, and IV has `cs=[0]`.
 
     Each feature's rows are scaled to unit length first, and counts are square-rooted.
 
@@ -48,13 +49,15 @@ class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMe
     neighbours : list of int
         The values of N' to try. They have no say in the metric.
     concave : {"sigmoid", "linear"}
-        The function C of Algorithm 1.
+        The function C of Algorithm 1. It has no say in the metric either.
     form : {"stabilised", "printed"}
-        `printed` minimises the trace of A, over whole rankings. It needs `rhos` below 1 and about 64 columns, and
-        does worse than no learning. `stabilised` keeps A near `anchor` times the identity, over short rankings.
+        `stabilised` keeps A near the identity, over short rankings. `printed` is Eq. 17: it minimises the trace of A,
+        over whole rankings, and does worse than no learning. It needs other settings, such as `n_components=64,
+        cs=[300, 1000, 3000], rhos=[0.1, 0.5, 0.9], queries=1000, epsilon=0.02, step=0.1`.
     loss : {"auc", "map"}
         The loss of a ranking, which the paper does not name.
     anchor : float
+        The stabilised form keeps A near this multiple of the identity.
     relevant, irrelevant : int
         A short ranking has so many of an image's nearest ones that share a word with it, and that do not.
     queries : int
@@ -135,19 +138,20 @@ class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMe
         return self._vectors(self._features(X)) @ self._root.T
 
     def _first_stage(self, features: FeatureSet, validation: Validation) -> LearnedMetric:
-        """Learn the metric. Each c and rho is judged by the usual propagation, at its best N'."""
+        """Learn a metric for each c and rho outside the tuning folds, and then the best one from all images."""
         vectors = validation.remember("vectors", lambda: self._reduced_vectors(features))
         x, labels = vectors(features), validation.sparse_labels
 
         untouched = validation.rest(*validation.folds[: self.tuning_folds])
         path = validation.remember("path", lambda: self._path(x[untouched], labels[untouched], self.cs, self.rhos))
         metrics = {(point.c, point.rho): point.solved.metric for point in path}
+
+        # Always the same propagation judges them, so that a change to the user's does not change the metric.
         five_words = replace(validation.rule.without_learning(), choice=TopWords())
         search = self._search(x, metrics, NEIGHBOUR_COUNTS, "sigmoid", validation.under(five_words))
         c, rho = search.best.setting["c"], search.best.setting["rho"]
 
-        warm_up = [smaller for smaller in self.cs if smaller <= c]
-        final = validation.remember(("final", c, rho), lambda: self._path(x, labels, warm_up, [rho])[-1].solved)
+        final = validation.remember(("final", c, rho), lambda: self._refit(x, labels, c, rho))
         report = {
             "converged": final.converged,
             "rounds": [record._asdict() for record in final.rounds],
@@ -170,13 +174,19 @@ class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMe
     def _reduced_vectors(self, features: FeatureSet) -> Vectors:
         return Vectors(features.names, self.dimension).reduced(features, self.n_components)
 
+    def _refit(self, x: np.ndarray, labels: sparse.csr_array, c: float, rho: float) -> Solved:
+        """Algorithm 2 for one c and rho. The smaller values of c go first, because their constraints warm-start it."""
+        increasing_cs = [smaller for smaller in self.cs if smaller <= c]
+        path = self._path(x, labels, increasing_cs, [rho])
+        return path[-1].solved
+
     def _path(
         self, x: np.ndarray, labels: sparse.csr_array, cs: Sequence[float], rhos: Sequence[float]
     ) -> list[PathPoint]:
         """Algorithm 2 for each c and rho."""
         if self.form == "printed" and any(cs) and max(rhos) >= 1:
             raise InputError(
-                f"rho = {max(rhos):g} makes the printed objective unbounded. "
+                f"rho = {max(rhos):g} is too large for the printed objective, whose first round is unbounded above 1. "
                 "rhos are multiples of 1 / lambda_max(M), so keep them below 1"
             )
         m = label_term(x, labels) if any(rhos) else np.zeros((x.shape[1], x.shape[1]))

@@ -1,8 +1,9 @@
 """Exact separation oracles: line 6 of Algorithm 2, the ranking that maximises loss + <A, phi>.
 
 Each takes (queries, candidates) similarities and relevance (+1, -1, or 0 for a candidate to ignore). It
-returns each query's loss, and weights w such that phi(y) - phi(y_hat) = sum_l w_l mu(query, candidate l).
-By Eq. 5, a pair in the wrong order adds 2 / (|X+| |X-|) to its relevant image and takes it from the other.
+returns each query's loss, and weights w such that phi(y) - phi(y_hat) = sum_l w_l mu(query, candidate l),
+where mu(x, y) = (x y^T + y x^T) / 2 (Eq. 2). phi is Eq. 5 with this mu: relevant minus irrelevant, where Eq. 7 prints
+the reverse. So a pair in the wrong order adds 2 / (|X+| |X-|) to its relevant image and takes it from the other.
 """
 
 import numpy as np

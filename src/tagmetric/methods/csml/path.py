@@ -29,14 +29,18 @@ def solve_path(
 ) -> Iterator[PathPoint]:
     """`rankings` may be None if every c is 0."""
     last_metric = None
-    for c, rho in _in_small_steps(cs, rhos):
+    for c, relative_rho in _in_small_steps(cs, rhos):
+        rho = relative_rho * working_set.rho_unit
         if rankings is None or c == 0:
-            solved = Solved(working_set.without_rankings(rho * working_set.rho_unit), converged=True, rounds=[])
+            solved = Solved(working_set.without_rankings(rho), converged=True, rounds=[])
         else:
-            solved = cutting_plane(working_set, rankings, c, rho * working_set.rho_unit, solver, last_metric)
+            solved = cutting_plane(working_set, rankings, c, rho, solver, last_metric)
         last_metric = solved.metric
-        point = PathPoint(c, rho, solved)
-        log.info("c = %g, rho = %g: %d rounds, %.1f s", c, rho, len(solved.rounds), point.seconds)
+        point = PathPoint(c, relative_rho, solved)
+        log.info("c = %g, rho = %g: %d rounds, %.1f s", c, relative_rho, len(solved.rounds), point.seconds)
+        if not solved.converged:
+            message = "CSML stopped unconverged after %d rounds: c = %g, rho = %g, violation %.4f"
+            log.warning(message, solver.max_rounds, c, relative_rho, solved.rounds[-1].violation)
         yield point
 
 

@@ -17,15 +17,16 @@ CONCAVE = {"sigmoid": expit, "linear": lambda count: count}
 
 
 def word_weights(labels: sparse.csr_array, concave: str) -> sparse.csr_array:
-    """Line 4 of Algorithm 1: an image gives its r-th word C(r) - C(r - 1), whatever the query.
+    """The bracket in line 4 of Algorithm 1, for each training image and word. It is the same for every query.
 
-    The order of the alphas puts rare words first.
+    For a word that image i has, V_Lr^T V_i is its place n among that image's words, so the bracket is C(n) - C(n - 1).
+    For other words it is 0. The paper leaves the order of the alphas open; we put rare words first.
     """
     rare_first = tie_order(labels)[::-1]
     weights = labels[:, rare_first].sorted_indices()
     row_starts = np.repeat(weights.indptr[:-1], np.diff(weights.indptr))
-    rank = np.arange(weights.nnz) - row_starts + 1.0
-    weights.data = CONCAVE[concave](rank) - CONCAVE[concave](rank - 1)
+    place = np.arange(weights.nnz) - row_starts + 1.0
+    weights.data = CONCAVE[concave](place) - CONCAVE[concave](place - 1)
     return weights[:, np.argsort(rare_first)]
 
 

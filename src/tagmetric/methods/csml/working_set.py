@@ -80,7 +80,7 @@ class WorkingSet(ABC):
 class Printed(WorkingSet):
     """min tr(A) + c xi - rho <A, M>. Its dual: max alpha . loss, with sum_t alpha_t psi_t <= I - rho M.
 
-    It is unbounded from rho = 1 / lambda_max(M) on.
+    Without any cut, as in the first round, it is unbounded above rho = 1 / lambda_max(M).
     """
 
     def without_rankings(self, rho: float) -> np.ndarray:
@@ -113,7 +113,7 @@ class Stabilised(WorkingSet):
 
     At the optimum A = A0 + rho M + sum_t alpha_t psi_t + Z, where Z is the multiplier of A >= 0. For a fixed
     Z the alphas solve a small QP, and for fixed alphas Z cancels the negative eigenvalues. The two alternate,
-    with Nesterov's momentum on Z, until the duality gap closes.
+    with Nesterov's momentum on Z, until the objective meets its dual, alpha . loss + (||A0||^2 - ||A||^2) / 2.
     """
 
     def __init__(self, label_term: np.ndarray, patience: int, anchor: float) -> None:
@@ -129,11 +129,11 @@ class Stabilised(WorkingSet):
 
     def solve(self, c: float, rho: float, tolerance: float) -> Solution:
         centre, guess = self._anchor + rho * self.label_term, self._multiplier
-        for step in range(_MAX_ALTERNATIONS):
+        for iteration in range(_MAX_ALTERNATIONS):
             alphas = c * self._shares(centre + guess, c, tolerance)
             unconstrained = centre + (alphas @ self._cuts).reshape(centre.shape)
             multiplier, rank = _negative_part(unconstrained)
-            guess = multiplier + step / (step + 3) * (multiplier - self._multiplier)
+            guess = multiplier + iteration / (iteration + 3) * (multiplier - self._multiplier)
             self._multiplier, metric = multiplier, unconstrained + multiplier
 
             primal = self.regulariser(metric, rho) + c * self._slack(metric)
