@@ -96,6 +96,7 @@ _VECTORS = Record(
         "features": Value(list_of(TEXT)),
         "dimension": Value(or_none(COUNT)),
         "axes": Optional(Array("joined", "vector")),
+        "centre": Optional(Array("vector")),
     },
     _fits_its_vectors,
 )

@@ -78,7 +78,7 @@ def _predefined_propagation(state: Tree, settings: Tree, features: list[str]) ->
 
 
 def _csml(state: Tree, settings: Tree, features: list[str]) -> Tree:
-    vectors = {"id": "joined", "features": features, "dimension": settings["dimension"], "axes": None}
+    vectors = {"id": "joined", "features": features, "dimension": settings["dimension"], "axes": None, "centre": None}
     arrays = {"metric": state["metric_"], "references": state["references_"], "word_weights": state["weights_"]}
     return {"id": "csml", "vectors": vectors} | arrays
 

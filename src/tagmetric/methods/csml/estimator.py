@@ -38,7 +38,8 @@ class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMe
     F1 plus MAP. The defaults are implementation V with our stabilised objective, and not with the printed one: see
     `form`. III has `rhos=[0]`, and IV has `cs=[0]`.
 
-    Each feature's rows are scaled to unit length first, and counts are square-rooted.
+    Each feature's rows are scaled to unit length first, and counts are square-rooted. If the rows' mean is then longer
+    than 0.5, as with most positive features, it is subtracted, and they are scaled to unit length again.
 
     Parameters
     ----------
@@ -84,7 +85,7 @@ class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMe
     Attributes
     ----------
     components_ : array of shape (components, columns)
-        L with A = L^T L. `transform` multiplies the rows of unit length by its transpose.
+        L with A = L^T L. `transform` multiplies the rows, prepared as above, by its transpose.
     converged_ : bool
         Whether the last run of Algorithm 2 reached `epsilon`.
     best_params_ : dict
@@ -139,7 +140,7 @@ class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMe
 
     def _first_stage(self, features: FeatureSet, validation: Validation) -> LearnedMetric:
         """Learn a metric for each c and rho outside the tuning folds, and then the best one from all images."""
-        vectors = validation.remember("vectors", lambda: self._reduced_vectors(features))
+        vectors = validation.remember("vectors", lambda: self._fitted_vectors(features))
         x, labels = vectors(features), validation.sparse_labels
 
         untouched = validation.rest(*validation.folds[: self.tuning_folds])
@@ -171,8 +172,9 @@ class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMe
         tried = rejected + [candidate.described() for candidate in search.tried]
         return Learned.by(search, model, **learned.report | {"tried": tried})
 
-    def _reduced_vectors(self, features: FeatureSet) -> Vectors:
-        return Vectors(features.names, self.dimension).reduced(features, self.n_components)
+    def _fitted_vectors(self, features: FeatureSet) -> Vectors:
+        vectors = Vectors(features.names, self.dimension)
+        return vectors.reduced(features, self.n_components).centred(features)
 
     def _refit(self, x: np.ndarray, labels: sparse.csr_array, c: float, rho: float) -> Solved:
         """Algorithm 2 for one c and rho. The smaller values of c go first, because their constraints warm-start it."""

@@ -12,6 +12,8 @@ from tagmetric.features.matrices import FeatureSet, Matrix, dense, is_counts, l1
 from tagmetric.methods.neighbours import Neighbours, nearest
 from tagmetric.work import blocks
 
+_FAR_OFF_CENTRE = 0.5  # the length of the vectors' mean
+
 
 @dataclass(frozen=True)
 class Vectors:
@@ -20,6 +22,7 @@ class Vectors:
     feature_names: list[str]
     dimension: int | None
     axes: np.ndarray | None = None  # (joined columns, fewer)
+    centre: np.ndarray | None = None
 
     def reduced(self, features: FeatureSet, most: int | None) -> Self:
         """With the leading singular vectors as axes, if the joined features are wider than `most`."""
@@ -31,9 +34,15 @@ class Vectors:
         _, _, axes = randomized_svd(joined, min(most, joined.shape[0]), n_iter=2, random_state=0)
         return replace(self, axes=np.ascontiguousarray(axes.T, np.float32))
 
+    def centred(self, features: FeatureSet) -> Self:
+        """Around their mean, if they all point one way. x^T A y would then rank the same y first for every x."""
+        mean = self(features).mean(axis=0, dtype=float).astype(np.float32)
+        return replace(self, centre=mean) if np.linalg.norm(mean) > _FAR_OFF_CENTRE else self
+
     def __call__(self, features: FeatureSet) -> np.ndarray:
         joined = self._joined(features)
-        return dense(joined) if self.axes is None else joined @ self.axes
+        vectors = dense(joined) if self.axes is None else joined @ self.axes
+        return vectors if self.centre is None else unit_rows(vectors - self.centre)
 
     def _joined(self, features: FeatureSet) -> Matrix:
         if any(features[name].ndim != 2 for name in self.feature_names):
