@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
-from scipy.stats import binomtest
 
 from tagmetric.study.evaluation.costs import seconds_per_image
 from tagmetric.study.evaluation.published import comparable_value
@@ -66,6 +65,8 @@ def accuracy_and_time(run: Results, published: Mapping[str, Any]) -> Figure:
 
 def reliability(run: Results, published: Mapping[str, Any]) -> Figure:
     """Of all image-word pairs with about the same confidence, the share that are true."""
+    from scipy.stats import binomtest  # a second of importing, which the other figures can spare
+
     method = next(name for name in ("wk_ridge", "wk_ridge_15") if run.ran(name))
     stored, truth = run.scores(method, "single"), run.test.labels
     figure, axes = new_figure(f"Reliability of {run.label(method)} on the test images of {run.name}", (10, 3.8), 1, 3)

@@ -17,6 +17,8 @@ from tagmetric.methods.catalogue import METHODS
 from tagmetric.study.workflow import FOLDER
 from tagmetric.study.workflow.methods import Config, Method, facts_of
 
+_ORDER_MATTERS = ("models", "more_methods", "features", "grid")  # to the tables' rows, and to which setting wins a tie
+
 
 def packaged(name: str) -> Config:
     """One of the YAML files in `config/`."""
@@ -61,7 +63,16 @@ def checked(config: Config) -> Config:
         _require(f"methods ({method})", backbones, config["backbones"])
         if not Method(config, method).families:
             raise InputError(f"config: methods: {method} has no features of its own. Add a backbone: {method}+<name>")
-    return config
+    return _by_key(config)
+
+
+def _by_key(config: Config, is_ordered: bool = False) -> Config:
+    """Snakemake compares settings as text, so keys in another order would rerun jobs."""
+    sorted_config = {}
+    for key in config if is_ordered else sorted(config, key=str):
+        value = config[key]
+        sorted_config[key] = _by_key(value, key in _ORDER_MATTERS) if isinstance(value, dict) else value
+    return sorted_config
 
 
 def _checked_entry(name: str, entry: Config, schema: Config) -> Config:

@@ -74,7 +74,7 @@ class Reports:
 
     def shown_config(self) -> Config:
         """For the pages: without how sources are fetched, which changes no result and so must rerun nothing."""
-        config = deepcopy(self._config)
+        config = deepcopy(dict(sorted(self._config.items())))
         del config["downloads"]
         for source in config["sources"].values():
             source.pop("urls", None)
