@@ -3,7 +3,6 @@ CORES ?= all
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadgroup
-UNIT_TESTS := -m 'not workflow and not slow'
 
 .PHONY: demo reproduce lint check test test-lowest bench graph pretrained
 
@@ -22,21 +21,24 @@ lint: .venv/.dev
 	$(BIN)/python .ci/lint_workflow.py
 	$(BIN)/mypy
 
+# The workflow starts Python for each job, so cached bytecode saves minutes.
+unexport PYTHONDONTWRITEBYTECODE
+
 # One BLAS thread each, or the test processes fight over the cores.
 check test test-lowest: export OPENBLAS_NUM_THREADS = 1
 
 check: lint
-	$(BIN)/pytest $(PARALLEL) $(UNIT_TESTS)
+	$(BIN)/pytest $(PARALLEL) -m 'not workflow and not slow'
 
 test: lint
 	$(BIN)/pytest $(PARALLEL)
 
-# The unit tests on the lowest versions that pyproject.toml allows, which pip cannot choose.
+# All but the workflow's tests, on the lowest versions that pyproject.toml allows, which pip cannot choose.
 test-lowest:
 	$(PYTHON) -m venv --clear .venv/lowest
 	.venv/lowest/bin/pip install --quiet --disable-pip-version-check uv
 	.venv/lowest/bin/uv pip install --python .venv/lowest --resolution lowest-direct --editable '.[test]'
-	.venv/lowest/bin/pytest $(PARALLEL) $(UNIT_TESTS)
+	.venv/lowest/bin/pytest $(PARALLEL) -m 'not workflow'
 
 bench: .venv/.bench
 	$(BIN)/snakemake results/corel5k/work/split.npz crm15 csml_unlearned --cores $(CORES) --configfile config/corel5k.yaml

@@ -14,6 +14,7 @@ needs_pytorch = pytest.mark.skipif(not (backbone.is_installed() or os.environ.ge
 
 
 @needs_pytorch
+@pytest.mark.slow
 def test_the_real_backbone_sees_through_a_mirror_but_not_through_noise(picture):
     made_by = extractor(CONFIG, "dinov2_small")
     noise = np.random.default_rng(0).integers(0, 256, picture.shape, np.uint8)

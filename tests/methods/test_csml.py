@@ -178,6 +178,7 @@ def planted():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "settings"), [("csml_iii", {}), ("csml_iii", {"loss": "map"}), ("csml_v", {}), ("csml_v_printed", {})]
 )

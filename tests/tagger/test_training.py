@@ -12,6 +12,7 @@ from albums import table, train
 from helpers import CONFIG, ROOT
 
 STORED = ROOT / "tests/tagger/version_1"
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("method", ["skl_crm_weighted", "csml_v", "jec", "tagprop_sigma_ml", "2pknn_ml", "mbrm"])

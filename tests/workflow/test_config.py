@@ -128,6 +128,7 @@ def test_numbers_that_arrive_as_text_are_read():
     )
 
 
+@pytest.mark.slow
 def test_snakemake_shows_a_config_error_as_one_line(tmp_path):
     output = Workflow(tmp_path).run("--config", "crm={'betas': ['x']}", succeeds=False)
     assert "error: config: crm.betas.0" in output and "Traceback" not in output
@@ -179,12 +180,14 @@ def test_every_rule_with_a_script_has_its_name_a_log_threads_and_memory():
         assert all(part in body for part in (f"/{script}.py", "log:", "threads:", "mem_mb=")), name
 
 
+@pytest.mark.slow
 def test_the_full_reproduction_can_be_planned(tmp_path):
     jobs = Workflow(tmp_path).pending(overlay={"datasets": defaults()["datasets"]})
     assert len([job for job in jobs if job.startswith("download_source")]) == 9
     assert not [job for job in jobs if "dinov2" in job]
 
 
+@pytest.mark.slow
 def test_the_architecture_page_shows_the_rules_that_run(tmp_path):
     graph = Workflow(tmp_path).run("--rulegraph", overlay={"datasets": ["corel5k"]})
     drawn = re.findall(r">(\w+)</text>", (ROOT / "docs/rules.svg").read_text())

@@ -10,7 +10,8 @@ import psutil
 
 from helpers import Workflow, assert_same_scores
 
-METHOD = "skl_crm_two_features"
+METHOD = "skl_crm_on_hue"
+OVERLAY = {"models": {METHOD: {"class": "skl_crm", "features": ["hue"], "settings": {"max_features": 2}}}}
 
 
 def kill_at(workflow, pattern):
@@ -33,10 +34,10 @@ def kill_at(workflow, pattern):
     workflow.run("--unlock")
 
 
-def test_kills_and_a_lack_of_room(toy, tmp_path):
-    workflow = Workflow(tmp_path)
+def test_kills_and_a_lack_of_room(toy_copy, tmp_path):
+    workflow = Workflow(folder := tmp_path / "run", OVERLAY)
     kill_at(workflow, "resources/toy/*/toy/coast")
-    kill_at(workflow, "results/toy/work/features/sift/*0.npz")
+    kill_at(workflow, "results/toy/work/features/hue/*0.npz")
 
     # No file may grow past 1 MB, so writing the distance bank fails as on a full disk.
     def limit():
@@ -44,18 +45,19 @@ def test_kills_and_a_lack_of_room(toy, tmp_path):
 
     done = subprocess.run(
         workflow.command(METHOD),
-        cwd=tmp_path,
+        cwd=folder,
         env=workflow.environment,
         preexec_fn=limit,
         capture_output=True,
         text=True,
     )
     assert done.returncode and ".npy: File too large" in done.stderr and "Traceback" not in done.stderr
-    assert not list(tmp_path.glob("results/toy/work/distances/*"))
+    assert not list(folder.glob("results/toy/work/distances/*"))
 
     kill_at(workflow, "results/toy/work/distances/.partial.*")
     kill_at(workflow, "results/toy/scores/*single.npz")
     workflow.run(METHOD)
-    undisturbed = {name: scores for name, scores in toy.scores().items() if name.startswith(METHOD)}
+    toy_copy.run(METHOD, overlay=OVERLAY)
+    undisturbed = {name: scores for name, scores in toy_copy.scores().items() if name.startswith(METHOD)}
     assert_same_scores(workflow.scores(), undisturbed)
-    assert not list(tmp_path.rglob(".partial.*"))
+    assert not list(folder.rglob(".partial.*"))

@@ -27,6 +27,7 @@ pytestmark = pytest.mark.xdist_group("one way")
 def workflow(tmp_path_factory):
     album = write_album(tmp_path_factory.mktemp("album"), train=70, test=20)
     overlay = {"validation": {"folds": 2, "seed": 3}, "models": {"old_style": AS_FIRST_RELEASED}}
+    overlay["features"] = {"shard_size": 10_000}
     for path in (ROOT / "examples/my_photos.yaml", ROOT / "examples/logistic.yaml", album / "small.yaml"):
         overlay = merged(overlay, yaml.safe_load(path.read_text()))
     workflow = Workflow(album, overlay | {"methods": [*METHODS, "skl_crm", "old_style", "logistic"]})

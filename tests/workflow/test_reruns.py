@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy.io import loadmat, savemat
 
-from helpers import CONFIG, ROOT, SMALL_TOY, Workflow, assert_same_scores
+from helpers import CONFIG, ROOT, SMALL_TOY, Workflow
 
 FEW = ["crm15", "skl_crm", "csml_v", "wk_ridge"]
 REPORTING = ("compute_metrics", "draw_figure", "write_tables", "write_report", "summarise")
@@ -18,6 +18,12 @@ REPORTING = ("compute_metrics", "draw_figure", "write_tables", "write_report", "
 def without_reporting(jobs):
     assert {job.partition(".")[0] for job in jobs} >= set(REPORTING)
     return {job for job in jobs if not job.startswith(REPORTING)}
+
+
+def choices(workflow, name):
+    """A model's settings and validation scores, to the last digit."""
+    report = (workflow.folder / f"results/toy/models/{name}.json").read_text()
+    return [line for line in report.splitlines() if '"seconds"' not in line]
 
 
 def test_the_outputs_keep_their_contracts(toy):
@@ -60,6 +66,10 @@ def test_a_second_run_does_nothing(toy):
 
 def test_how_sources_are_fetched_reruns_no_page(toy):
     assert not toy.pending(overlay={"downloads": {"timeout": 99}, "sources": {"corel5k": {"urls": []}}})
+
+
+def test_the_order_of_keys_reruns_nothing(toy):
+    assert "Nothing to be done" in toy.run("--dry-run", "--config", "features={sift: {words: 100, samples: 8000}}")
 
 
 def test_a_changed_model_setting_reruns_that_model_and_what_follows(toy):
@@ -115,29 +125,26 @@ def test_the_target_papers_leaves_out_the_rivals_and_each_method_is_a_target(tmp
     }
 
 
-def test_one_core_and_shuffled_test_labels_change_no_score(toy, tmp_path):
+def test_neither_the_cores_nor_the_test_labels_nor_other_test_images_change_a_model(toy, tmp_path):
     with tarfile.open(toy.folder / "resources/generated/toy.tar") as archive:
         archive.extractall(tmp_path / "data", filter="data")
-    path = tmp_path / "data/toy/toy_test_annot.mat"
-    savemat(path, {"annot2": np.random.default_rng(0).permutation(loadmat(path)["annot2"])})
-    workflow = Workflow(tmp_path / "run", {"methods": FEW}, environment={"TAGMETRIC_DATA": str(tmp_path / "data")})
-    workflow.run("results/toy/metrics.csv", cores=1)
-    assert_same_scores(
-        workflow.scores(), {name: stored for name, stored in toy.scores().items() if name.split(".")[0] in FEW}
-    )
-    shuffled, usual = (
-        pd.read_csv(run.folder / "results/toy/metrics.csv", index_col=0)["f1"][FEW] for run in (workflow, toy)
-    )
-    assert shuffled.max() < usual.min()
+    data = tmp_path / "data/toy"
+    shuffled = np.random.default_rng(0).permutation(loadmat(data / "toy_test_annot.mat")["annot2"])
+    savemat(data / "toy_test_annot.mat", {"annot2": shuffled})
+    *replaced, last = (data / "toy_test_list.txt").read_text().split()[10:]
+    for name in replaced:
+        shutil.copyfile(data / "coast/0.jpeg", data / f"{name}.jpeg")
+    workflow = Workflow(tmp_path / "run", {"methods": FEW}, environment={"TAGMETRIC_DATA": str(data.parent)})
+    workflow.run(target := "results/toy/metrics.csv", cores=1)
 
-    # Replace all test images but the first ten. An edit inside the folder must be noticed.
-    ids = (tmp_path / "data/toy/toy_test_list.txt").read_text().split()
-    for name in ids[10:]:
-        shutil.copyfile(tmp_path / "data/toy/coast/0.jpeg", tmp_path / f"data/toy/{name}.jpeg")
-    workflow.run("results/toy/metrics.csv")
-    for name, stored in workflow.scores().items():
+    assert len(scores := workflow.scores()) == 2 * len(FEW)
+    for name, stored in scores.items():
+        assert choices(workflow, name) == choices(toy, name)
         same = np.allclose(stored["scores"][:10], toy.scores()[name]["scores"][:10], rtol=1e-4, atol=1e-6)
         assert same == name.endswith("single"), name
+
+    shutil.copyfile(data / "coast/0.jpeg", data / f"{last}.jpeg")
+    assert {"extract_features.gist", "fit_model.crm15"} <= workflow.pending(target), "an edit inside the folder counts"
 
 
 def test_the_optional_targets(toy_copy):
