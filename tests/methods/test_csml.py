@@ -15,6 +15,7 @@ from tagmetric.errors import InputError
 from tagmetric.features.embedding import unit_rows
 from tagmetric.methods.csml.cutting_plane import Solver, cutting_plane
 from tagmetric.methods.csml.oracles import ORACLES
+from tagmetric.methods.csml.path import solve_path
 from tagmetric.methods.csml.propagation import propagate, word_weights
 from tagmetric.methods.csml.rankings import ShortRankings, WholeRankings, label_term
 from tagmetric.methods.csml.working_set import Printed, Stabilised
@@ -134,8 +135,8 @@ def test_idle_cuts_are_pruned_and_an_early_stop_is_reported(caplog):
     term, rankings = label_term(x, labels), WholeRankings(x, labels, "auc", 6)
     fit = cutting_plane(Printed(term, 2), rankings, 60, 0, Solver(1e-6, 200))
     assert fit.converged and fit.rounds[-1].constraints < len(fit.rounds) - 2
-    assert not cutting_plane(Printed(term, 2), rankings, 60, 0, Solver(1e-6, 2)).converged
-    assert "unconverged after 2 rounds" in caplog.text
+    (point,) = solve_path(Printed(term, 2), rankings, [60], [0.5], Solver(1e-6, 2))
+    assert not point.solved.converged and "unconverged after 2 rounds: c = 60, rho = 0.5," in caplog.text
 
 
 def test_a_printed_rho_past_the_bound_is_refused():

@@ -137,7 +137,8 @@ def test_neither_the_cores_nor_the_test_labels_nor_other_test_images_change_a_mo
     workflow = Workflow(tmp_path / "run", {"methods": FEW}, environment={"TAGMETRIC_DATA": str(data.parent)})
     workflow.run(target := "results/toy/metrics.csv", cores=1)
 
-    assert len(scores := workflow.scores()) == 2 * len(FEW)
+    scores = workflow.scores()
+    assert len(scores) == 2 * len(FEW)
     for name, stored in scores.items():
         assert choices(workflow, name) == choices(toy, name)
         same = np.allclose(stored["scores"][:10], toy.scores()[name]["scores"][:10], rtol=1e-4, atol=1e-6)
