@@ -18,6 +18,7 @@ from tagmetric.methods.csml.oracles import ORACLES
 from tagmetric.methods.csml.path import solve_path
 from tagmetric.methods.csml.propagation import propagate, word_weights
 from tagmetric.methods.csml.rankings import ShortRankings, WholeRankings, label_term
+from tagmetric.methods.csml.semidefinite import solve_low_rank
 from tagmetric.methods.csml.working_set import Printed, Stabilised
 from tagmetric.methods.neighbours import nearest
 
@@ -107,6 +108,21 @@ def test_the_solver_reaches_the_optimum_of_the_problem_written_out(anchor, step,
         assert [last.objective, last.objective + c * last.violation] == pytest.approx([expected] * 2, abs=3e-5 * c)
         ranks.append(last.rank)
     assert anchor == 1 or min(ranks) < 3, "the constraint A >= 0 should be at work in this problem"
+
+
+@pytest.mark.parametrize(("size", "cuts", "c"), [(1, 1, 5), (3, 12, 1), (30, 1, 100), (30, 25, 0.01), (30, 25, 300)])
+def test_the_low_rank_solver_agrees_with_cvxopt(size, cuts, c):
+    random = np.random.default_rng(size)
+    psis, losses = random.normal(size=(cuts, size, size)) / size, random.random(cuts)
+    psis, cost = psis + psis.transpose(0, 2, 1), np.diag(random.uniform(0.1, 1, size)) / c
+    simplex = cvxopt.matrix(np.vstack([-np.eye(cuts), np.ones(cuts)])), cvxopt.matrix([0.0] * cuts + [1.0])
+    cone = {"Gs": [cvxopt.matrix(psis.reshape(cuts, -1).T)], "hs": [cvxopt.matrix(cost)]}
+    dual = cvxopt.solvers.sdp(cvxopt.matrix(-losses), *simplex, **cone, options={"show_progress": False})
+
+    found = solve_low_rank(cost, psis, losses, directions=np.empty((size, 0)), tolerance=1e-6)
+    objective = np.vdot(cost, found.matrix) + (losses - np.tensordot(psis, found.matrix)).max(initial=0)
+    assert found.is_solved and np.linalg.eigvalsh(found.matrix)[0] > -1e-9
+    assert [found.lower_bound, objective] == pytest.approx([-dual["primal objective"]] * 2, abs=3e-6)
 
 
 def test_short_lists_that_hold_everything_give_the_cut_of_whole_rankings():

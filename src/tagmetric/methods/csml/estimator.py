@@ -62,7 +62,7 @@ class Csml(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TwoStage[LearnedMe
     relevant, irrelevant : int
         A short ranking has so many of an image's nearest ones that share a word with it, and that do not.
     queries : int
-        The most images whose rankings are constraints.
+        The most images whose rankings are constraints. The printed form holds a byte for each of them and each image.
     epsilon : float
         The tolerance of Algorithm 2.
     max_rounds : int

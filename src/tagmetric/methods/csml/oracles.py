@@ -10,19 +10,31 @@ import numpy as np
 
 from tagmetric.lanes import compiled
 
+_SPARE_BITS = np.finfo(np.float64).nmant - np.finfo(np.float32).nmant
+
 
 def auc(similarities: np.ndarray, relevance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The loss is the share of pairs in the wrong order. A swap pays when 2 (s_i - s_j) < 1, so sort by that."""
-    ranking = np.argsort(relevance.astype(similarities.dtype) / 4 - similarities, axis=1)
+    ranking = _ascending(relevance.astype(similarities.dtype) / 4 - similarities)
     return _swaps(ranking, relevance)
 
 
 def average_precision(similarities: np.ndarray, relevance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The loss is 1 - AP. Each irrelevant image finds its best place on its own (Yue et al. 2007)."""
-    return _best_places(np.argsort(-similarities, axis=1), similarities, relevance)
+    return _best_places(_ascending(-similarities), similarities, relevance)
 
 
 ORACLES = {"auc": auc, "map": average_precision}
+
+
+def _ascending(keys: np.ndarray) -> np.ndarray:
+    """Each row's `argsort`. A plain sort is far quicker, and a float32 leaves a float64 room for its column."""
+    packed = keys.astype(np.float32, copy=False).astype(np.float64)
+    bits = packed.view(np.int64)
+    bits |= np.arange(keys.shape[1])
+    packed.sort(axis=1)
+    bits &= 2**_SPARE_BITS - 1
+    return bits
 
 
 @compiled

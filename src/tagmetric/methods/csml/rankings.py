@@ -53,13 +53,14 @@ class WholeRankings:
     """As printed: each of the first `queries` images ranks all the others."""
 
     def __init__(self, x: np.ndarray, labels: sparse.csr_array, loss: str, queries: int) -> None:
-        self._x, self._labels, self._oracle, self._queries = x, labels, ORACLES[loss], min(queries, len(x))
+        self._x, self._oracle, self._queries = x, ORACLES[loss], min(queries, len(x))
+        self._relevance = [(rows, relevance(labels, rows)) for rows in blocks(self._queries, _BLOCK)]
 
     def most_violated(self, metric: np.ndarray) -> Cut:
         x, psi, loss = self._x, np.zeros(metric.shape), 0.0
-        for rows in blocks(self._queries, _BLOCK):
+        for rows, kinds in self._relevance:
             similarities = x[rows] @ metric.astype(x.dtype) @ x.T  # Eq. 1
-            losses, weights = self._oracle(similarities, relevance(self._labels, rows))
+            losses, weights = self._oracle(similarities, kinds)
             psi += x[rows].T @ (weights @ x)
             loss += losses.sum()
         return Cut(_symmetric(psi) / self._queries, loss / self._queries)

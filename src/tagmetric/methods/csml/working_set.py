@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from tagmetric.methods.csml.rankings import Cut
+from tagmetric.methods.csml.semidefinite import solve_low_rank
 
 _QUIET = {"show_progress": False}
 _MAX_ALTERNATIONS = 200
@@ -83,6 +84,10 @@ class Printed(WorkingSet):
     Without any cut, as in the first round, it is unbounded above rho = 1 / lambda_max(M).
     """
 
+    def __init__(self, label_term: np.ndarray, patience: int) -> None:
+        super().__init__(label_term, patience)
+        self._directions = np.empty((len(label_term), 0))
+
     def without_rankings(self, rho: float) -> np.ndarray:
         if not rho:
             return np.eye(len(self.label_term))
@@ -95,17 +100,15 @@ class Printed(WorkingSet):
 
     def solve(self, c: float, rho: float, tolerance: float) -> Solution:
         cost = np.eye(len(self.label_term)) - rho * self.label_term
-        metric, is_solved = np.zeros_like(cost), True
-        if len(self):
-            inequality = {"Gs": [cvxopt.matrix(c * self._cuts.T)], "hs": [cvxopt.matrix(cost)]}
-            options = _QUIET | {"abstol": tolerance / c}
-            dual = cvxopt.solvers.sdp(cvxopt.matrix(-self._losses), *self._simplex(), **inequality, options=options)
-            metric = c * np.array(dual["zs"][0])  # A is the multiplier of the dual's inequality
-            is_solved = dual["status"] == "optimal"
-            self._note_idle(np.ravel(dual["x"]))
-        values = np.linalg.eigvalsh(metric)
+        if not len(self):
+            return Solution(np.zeros_like(cost), objective=0.0, rank=0)
+        psis = self._cuts.reshape(-1, *cost.shape)
+        optimum = solve_low_rank(cost / c, psis, self._losses, self._directions, tolerance / c)
+        self._directions = optimum.directions
+        self._note_idle(optimum.alphas)
+        values = np.linalg.eigvalsh(optimum.directions.T @ optimum.matrix @ optimum.directions)
         rank = int((values > 1e-3 * max(values[-1], 1e-3)).sum())  # an interior-point solution has no exact zeros
-        return Solution(metric, self.regulariser(metric, rho) + c * self._slack(metric), rank, is_solved)
+        return Solution(optimum.matrix, c * optimum.lower_bound, rank, optimum.is_solved)
 
 
 class Stabilised(WorkingSet):

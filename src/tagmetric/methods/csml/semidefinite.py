@@ -1,0 +1,136 @@
+"""The printed objective over a working set of a few cuts, which is a semidefinite programme.
+
+    primal:  min <C, A> + xi     with <psi_t, A> + xi >= loss_t,  A >= 0,  xi >= 0
+    dual:    max alpha . loss    with Z = C - sum_t alpha_t psi_t >= 0,  alpha >= 0,  sum(alpha) <= 1
+
+With T cuts there is an optimal A of rank at most sqrt(2 T). So A is sought within a few directions, and the
+eigenvectors that keep Z from being positive semi-definite join them until there are none.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+_NEW_DIRECTIONS = 8  # a pass
+_MAX_PASSES, _MAX_NEWTON_STEPS = 100, 60
+_TOWARDS_BOUNDARY = 0.95  # the share of the way that a step may go
+
+
+class Optimum(NamedTuple):
+    matrix: np.ndarray  # A
+    alphas: np.ndarray
+    lower_bound: float
+    directions: np.ndarray  # orthonormal columns, from which to start the next, similar programme
+    is_solved: bool
+
+
+def solve_low_rank(
+    cost: np.ndarray, psis: np.ndarray, losses: np.ndarray, directions: np.ndarray, tolerance: float
+) -> Optimum:
+    """`cost` is C, and positive definite. `psis` is (cuts, size, size). `directions` may have no column."""
+    alphas = np.eye(len(losses))[-1]  # the newest cut asks for the first new directions
+    _, wanted = _most_violating(cost, psis, alphas)
+    for _ in range(_MAX_PASSES):
+        directions = linalg.qr(np.hstack([directions, wanted]), mode="economic")[0]
+        small_cost, small_psis = _within(directions, cost[None])[0], _within(directions, psis)
+        small, alphas = interior_point(small_cost, small_psis, losses, tolerance / 100)  # tight, for a clear rank
+        slack = (losses - np.tensordot(small_psis, small)).max(initial=0)
+        objective = np.vdot(small_cost, small) + slack
+
+        # Shrunk by the largest eigenvalue, the alphas are feasible in all directions.
+        largest, wanted = _most_violating(cost, psis, alphas)
+        lower_bound = float(alphas @ losses / max(largest, 1))
+        if is_solved := bool(objective - lower_bound <= tolerance):
+            break
+    weights, axes = np.linalg.eigh(small)
+    in_use = axes[:, weights > 1e-4 * weights[-1]][:, -_most_needed(len(losses)) :]
+    return Optimum(directions @ small @ directions.T, alphas, lower_bound, directions @ in_use, is_solved)
+
+
+def _most_needed(cut_count: int) -> int:
+    return int(np.sqrt(2 * cut_count)) + _NEW_DIRECTIONS
+
+
+def _within(directions: np.ndarray, matrices: np.ndarray) -> np.ndarray:
+    """P^T M P for each matrix M"""
+    count, size, _ = matrices.shape
+    return directions.T @ (matrices.reshape(-1, size) @ directions).reshape(count, size, -1)
+
+
+def _most_violating(cost: np.ndarray, psis: np.ndarray, alphas: np.ndarray) -> tuple[float, np.ndarray]:
+    """The largest eigenvalue of sum_t alpha_t psi_t relative to C, and the leading eigenvectors. Above 1, Z fails."""
+    leading = max(len(cost) - _NEW_DIRECTIONS, 0), len(cost) - 1
+    values, vectors = linalg.eigh(np.tensordot(alphas, psis, 1), cost, subset_by_index=leading, check_finite=False)
+    return float(values[-1]), vectors
+
+
+class _Point(NamedTuple):
+    """One side's variables, or a step in them: a matrix >= 0, and numbers >= 0.
+
+    The primal has A, each cut's surplus, and xi. The dual has their partners: Z, the alphas, and 1 - sum(alpha).
+    """
+
+    matrix: np.ndarray
+    numbers: np.ndarray
+
+    def moved(self, step: "_Point", share: float) -> "_Point":
+        """By the whole step, or by a share of the way to the boundary if that is less."""
+        lowest = linalg.eigh(step.matrix, self.matrix, eigvals_only=True, check_finite=False)[0]
+        steepest = -min(lowest, (step.numbers / self.numbers).min())
+        length = share / max(steepest, share)
+        return _Point(self.matrix + length * step.matrix, self.numbers + length * step.numbers)
+
+    def dot(self, other: "_Point") -> float:
+        return float(np.vdot(self.matrix, other.matrix) + self.numbers @ other.numbers)
+
+
+def interior_point(
+    cost: np.ndarray, psis: np.ndarray, losses: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A and the alphas, by Mehrotra's predictor and corrector from a feasible start."""
+    primal, dual = _feasible_start(cost, psis, losses)
+    order = len(cost) + len(losses) + 1
+    for _ in range(_MAX_NEWTON_STEPS):
+        if (gap := primal.dot(dual)) <= tolerance:
+            break
+        newton = _Newton(psis, losses, primal, dual)
+        primal_step, dual_step = newton.steps(_Point(0 * cost, 0 * primal.numbers))
+        predicted_gap = primal.moved(primal_step, 1).dot(dual.moved(dual_step, 1))
+        mu = max(predicted_gap / gap, 0.1) ** 2 * gap / order
+        matrix_target = mu * np.eye(len(cost)) - primal_step.matrix @ dual_step.matrix
+        primal_step, dual_step = newton.steps(_Point(matrix_target, mu - primal_step.numbers * dual_step.numbers))
+        primal, dual = primal.moved(primal_step, _TOWARDS_BOUNDARY), dual.moved(dual_step, _TOWARDS_BOUNDARY)
+    return primal.matrix, dual.numbers[:-1]
+
+
+def _feasible_start(cost: np.ndarray, psis: np.ndarray, losses: np.ndarray) -> tuple[_Point, _Point]:
+    largest = linalg.eigh(psis.sum(axis=0), cost, eigvals_only=True)[-1]
+    alphas = np.full(len(losses), 0.5 / max(largest, len(losses)))
+    dual = _Point(cost - np.tensordot(alphas, psis, 1), np.append(alphas, 1 - alphas.sum()))
+    matrix = np.linalg.inv(dual.matrix) / len(cost)
+    shortfalls = losses - np.tensordot(psis, matrix)
+    xi = shortfalls.max(initial=0) + 1
+    return _Point(matrix, np.append(xi - shortfalls, xi)), dual
+
+
+class _Newton:
+    """The linearised conditions of the central path (Helmberg et al. 1996). They reduce to a system in the alphas."""
+
+    def __init__(self, psis: np.ndarray, losses: np.ndarray, primal: _Point, dual: _Point) -> None:
+        self._psis, self._losses, self._primal, self._dual = psis, losses, primal, dual
+        self._inverse, self._ratios = np.linalg.inv(dual.matrix), primal.numbers / dual.numbers
+        sandwiches = primal.matrix @ psis @ self._inverse
+        schur = np.tensordot(psis, sandwiches, ([1, 2], [1, 2])) + np.diag(self._ratios[:-1]) + self._ratios[-1]
+        self._factors = linalg.lu_factor(schur, check_finite=False)
+
+    def steps(self, target: _Point) -> tuple[_Point, _Point]:
+        """Towards A Z = target.matrix, and each number times its partner = target.numbers."""
+        wanted_matrix, wanted_numbers = target.matrix @ self._inverse, target.numbers / self._dual.numbers
+        unmet = self._losses - np.tensordot(self._psis, wanted_matrix) - wanted_numbers[-1] + wanted_numbers[:-1]
+        alphas = linalg.lu_solve(self._factors, unmet, check_finite=False)
+        dual = _Point(-np.tensordot(alphas, self._psis, 1), np.append(alphas, -alphas.sum()))
+
+        matrix = wanted_matrix - self._primal.matrix - self._primal.matrix @ dual.matrix @ self._inverse
+        numbers = wanted_numbers - self._primal.numbers - self._ratios * dual.numbers
+        return _Point((matrix + matrix.T) / 2, numbers), dual
