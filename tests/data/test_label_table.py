@@ -287,6 +287,11 @@ def test_a_stray_byte_beside_the_words_garbles_none_of_them(read):
     assert vocabulary(read(content, encoding="utf-8")) == {"château", "sea", "sky"}
 
 
+@pytest.mark.parametrize("sign", ["\u2212", "\u20ac", "\u2713", "\u2122", "\u2019", "\U0001f600"])
+def test_utf_8_with_a_few_signs_is_not_taken_for_a_code_page(read, sign):
+    assert vocabulary(read(with_cells(f"sky;a{sign}b"))) == {"sky", f"a{sign}b"}
+
+
 def test_encodings_are_said_and_checked(read):
     assert "Read as Windows-1252" in read(CLEAN.encode("cp1252")).understood[-1]
     assert "Windows" not in " ".join(read(with_cells("sky;sea")).understood)

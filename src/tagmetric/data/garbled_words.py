@@ -6,8 +6,8 @@ from itertools import compress
 from tagmetric.data.photo_table import PhotoTable, WordLists
 from tagmetric.errors import question
 
-# The bytes of one letter in UTF-8, read as several of Windows-1252, as in chÃ¢teau.
-_UTF8_AS_WESTERN = re.compile(r"[\xc2-\xdf][\xa1-\xbf]|[\xe0-\xef][\xa1-\xbf]{2}")
+# The bytes of one letter in UTF-8, read as several of Windows-1252, as in chÃ¢teau or rockâ€™n.
+_UTF8_AS_WESTERN = re.compile(r"[\xc2-\xdf][\xa1-\xbf]|[\xe0-\xef][\xa1-\xbf]{2}|\xe2\u20ac")
 _UNDECODED = "\ufffd"
 
 

@@ -87,11 +87,7 @@ def read_table(path: Path, is_expected: Callable[[str], object], encoding: str |
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
     """The text, with plain line ends and composed accents, and its encoding. Bytes that do not fit become U+FFFD."""
     content = _content(path)
-    if not encoding:
-        match = from_bytes(content, cp_isolation=_ENCODINGS, chunk_size=4096, preemptive_behaviour=False).best()
-        if match is None:
-            raise UnknownEncodingError(f"{path}: it does not look like text in UTF-8, UTF-16 or Windows-1252.")
-        encoding = match.encoding
+    encoding = encoding or _encoding(path, content)
     try:
         text = content.decode(encoding, errors="replace").removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
@@ -100,6 +96,16 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UnknownEncodingError(f"{path}, line {line}: a NUL character, so it is damaged or not text in {encoding}.")
     return unicodedata.normalize("NFC", re.sub(r"\r(\r*\n)?", "\n", text)), encoding
+
+
+def _encoding(path: Path, content: bytes) -> str:
+    # The library finds the bytes of a tick, a euro or a minus sign likelier as three letters of Windows-1252.
+    if b"\0" not in content and content.decode(errors="ignore").encode() == content:
+        return "utf_8"
+    match = from_bytes(content, cp_isolation=_ENCODINGS, chunk_size=4096, preemptive_behaviour=False).best()
+    if match is None:
+        raise UnknownEncodingError(f"{path}: it does not look like text in UTF-8, UTF-16 or Windows-1252.")
+    return match.encoding
 
 
 def _content(path: Path) -> bytes:
