@@ -279,12 +279,13 @@ def test_another_code_page_is_asked_for(read, encoding, cell):
     assert vocabulary(read(content, encoding=encoding)) == set(cell.split(";"))
 
 
-def test_a_stray_byte_beside_the_words_garbles_none_of_them(read):
-    rows = [f"./{name},Anne,{'sky' if row else 'château'},sea" for row, name in enumerate(NUMBERED)]
+@pytest.mark.parametrize("word", ["château", "l\u2019eau"])
+def test_a_stray_byte_beside_the_words_garbles_none_of_them(read, word):
+    rows = [f"./{name},Anne,{'sky' if row else word},sea" for row, name in enumerate(NUMBERED)]
     content = "\n".join(["SourceFile,Artist,Keywords,Subject", *rows]).encode().replace(b"Anne", b"Ren\xe9e", 1)
-    with pytest.raises(InputError, match=r"line 2: 'chÃ¢teau' looks garbled.*--encoding"):
+    with pytest.raises(InputError, match=rf"line 2: '{word.encode().decode('cp1252')}' looks garbled.*--encoding"):
         read(content)
-    assert vocabulary(read(content, encoding="utf-8")) == {"château", "sea", "sky"}
+    assert vocabulary(read(content, encoding="utf-8")) == {word, "sea", "sky"}
 
 
 @pytest.mark.parametrize("sign", ["\u2212", "\u20ac", "\u2713", "\u2122", "\u2019", "\U0001f600"])
