@@ -115,6 +115,7 @@ def test_the_low_rank_solver_agrees_with_cvxopt(size, cuts, c):
     random = np.random.default_rng(size)
     psis, losses = random.normal(size=(cuts, size, size)) / size, random.random(cuts)
     psis, cost = psis + psis.transpose(0, 2, 1), np.diag(random.uniform(0.1, 1, size)) / c
+    psis[: cuts // 3], losses[: cuts // 3] = psis[-1], losses[-1]  # the oracle may find a cut again
     simplex = cvxopt.matrix(np.vstack([-np.eye(cuts), np.ones(cuts)])), cvxopt.matrix([0.0] * cuts + [1.0])
     cone = {"Gs": [cvxopt.matrix(psis.reshape(cuts, -1).T)], "hs": [cvxopt.matrix(cost)]}
     dual = cvxopt.solvers.sdp(cvxopt.matrix(-losses), *simplex, **cone, options={"show_progress": False})

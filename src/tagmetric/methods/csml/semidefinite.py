@@ -7,6 +7,7 @@ With T cuts there is an optimal A of rank at most sqrt(2 T). So A is sought with
 eigenvectors that keep Z from being positive semi-definite join them until there are none.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -90,18 +91,25 @@ def interior_point(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A and the alphas, by Mehrotra's predictor and corrector from a feasible start."""
     primal, dual = _feasible_start(cost, psis, losses)
-    order = len(cost) + len(losses) + 1
-    for _ in range(_MAX_NEWTON_STEPS):
-        if (gap := primal.dot(dual)) <= tolerance:
-            break
-        newton = _Newton(psis, losses, primal, dual)
-        primal_step, dual_step = newton.steps(_Point(0 * cost, 0 * primal.numbers))
-        predicted_gap = primal.moved(primal_step, 1).dot(dual.moved(dual_step, 1))
-        mu = max(predicted_gap / gap, 0.1) ** 2 * gap / order
-        matrix_target = mu * np.eye(len(cost)) - primal_step.matrix @ dual_step.matrix
-        primal_step, dual_step = newton.steps(_Point(matrix_target, mu - primal_step.numbers * dual_step.numbers))
-        primal, dual = primal.moved(primal_step, _TOWARDS_BOUNDARY), dual.moved(dual_step, _TOWARDS_BOUNDARY)
+    # Near the optimum, rounding can make a matrix singular. The caller judges the last point by its own gap.
+    with suppress(np.linalg.LinAlgError):
+        for _ in range(_MAX_NEWTON_STEPS):
+            if primal.dot(dual) <= tolerance:
+                break
+            primal, dual = _improved(_Newton(psis, losses, primal, dual), primal, dual)
     return primal.matrix, dual.numbers[:-1]
+
+
+def _improved(newton: "_Newton", primal: _Point, dual: _Point) -> tuple[_Point, _Point]:
+    """A trial step straight for the optimum tells how far to lower the barrier's weight mu, and what to correct."""
+    primal_step, dual_step = newton.steps(_Point(0 * primal.matrix, 0 * primal.numbers))
+    gap, trial_gap = primal.dot(dual), primal.moved(primal_step, 1).dot(dual.moved(dual_step, 1))
+    mu = max(trial_gap / gap, 0.1) ** 2 * gap / (len(primal.matrix) + len(primal.numbers))
+
+    matrix_target = mu * np.eye(len(primal.matrix)) - primal_step.matrix @ dual_step.matrix
+    number_targets = mu - primal_step.numbers * dual_step.numbers
+    primal_step, dual_step = newton.steps(_Point(matrix_target, number_targets))
+    return primal.moved(primal_step, _TOWARDS_BOUNDARY), dual.moved(dual_step, _TOWARDS_BOUNDARY)
 
 
 def _feasible_start(cost: np.ndarray, psis: np.ndarray, losses: np.ndarray) -> tuple[_Point, _Point]:
@@ -122,13 +130,14 @@ class _Newton:
         self._inverse, self._ratios = np.linalg.inv(dual.matrix), primal.numbers / dual.numbers
         sandwiches = primal.matrix @ psis @ self._inverse
         schur = np.tensordot(psis, sandwiches, ([1, 2], [1, 2])) + np.diag(self._ratios[:-1]) + self._ratios[-1]
-        self._factors = linalg.lu_factor(schur, check_finite=False)
+        schur[np.diag_indices_from(schur)] *= 1 + 1e-13  # as a cut may be there twice
+        self._factors = linalg.cho_factor(schur, check_finite=False)
 
     def steps(self, target: _Point) -> tuple[_Point, _Point]:
         """Towards A Z = target.matrix, and each number times its partner = target.numbers."""
         wanted_matrix, wanted_numbers = target.matrix @ self._inverse, target.numbers / self._dual.numbers
         unmet = self._losses - np.tensordot(self._psis, wanted_matrix) - wanted_numbers[-1] + wanted_numbers[:-1]
-        alphas = linalg.lu_solve(self._factors, unmet, check_finite=False)
+        alphas = linalg.cho_solve(self._factors, unmet, check_finite=False)
         dual = _Point(-np.tensordot(alphas, self._psis, 1), np.append(alphas, -alphas.sum()))
 
         matrix = wanted_matrix - self._primal.matrix - self._primal.matrix @ dual.matrix @ self._inverse
