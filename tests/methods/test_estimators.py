@@ -191,3 +191,12 @@ def test_a_docstring_gives_every_parameter_and_attribute(method):
     documented = {name for line in method.__doc__.splitlines() for name in line.strip().split(" : ")[0].split(", ")}
     assert names <= documented and ">>>" in method.__doc__
     assert method.__name__ in tagmetric.__all__
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@every_method
+def test_a_single_negative_value_rules_out_the_kernels_for_shares(method):
+    x = np.abs(X[:60])
+    x[7, 3] = -1
+    arguments = {"sample": 5, "iterations": 0} if method is WkRidge else {}
+    assert np.isfinite(quick(method, **arguments).fit(x, Y[:60]).decision_function(x)).all()

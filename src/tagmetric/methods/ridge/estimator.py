@@ -104,7 +104,7 @@ class WkRidge(Estimator):
 
     def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
         sample = validation.rest(*validation.folds)[: self.sample]
-        mix = validation.remember("mix", lambda: self._mix(features[sample], validation.labels[sample]))
+        mix = validation.remember("mix", lambda: self._mix(features, sample, validation.labels[sample]))
         to_landmarks = ScaledDistances.to(features[: self.landmarks], mix.ranges)
         settings = grid(width=self.widths, ridge=self.ridges)
 
@@ -123,8 +123,8 @@ class WkRidge(Estimator):
         model = RidgeModel(to_landmarks, best.setting["width"], solution.coefficients)
         return Learned.by(search, model, weights={str(pair): weight for pair, weight in mix.weights.items()})
 
-    def _mix(self, features: FeatureSet, labels: np.ndarray) -> _Mix:
-        offered = [self._offered(features, name) for name in features.names]
+    def _mix(self, features: FeatureSet, sample: np.ndarray, labels: np.ndarray) -> _Mix:
+        offered = [self._offered(features, name, sample) for name in features.names]
         pairs = [pair for by_pair in offered for pair in by_pair]
         distances = np.stack([by_pair.pop(pair) for by_pair in offered for pair in list(by_pair)])
 
@@ -139,15 +139,16 @@ class WkRidge(Estimator):
         ranges = {pairs[k]: Range(0.0, float(span)) for k, span in zip(used, spans, strict=True)}
         return _Mix({pairs[k]: float(weights[k]) for k in used}, ranges)
 
-    def _offered(self, features: FeatureSet, name: str) -> dict[Pair, np.ndarray]:
-        """A feature's distances within the sample, under each kernel that suits it."""
+    def _offered(self, features: FeatureSet, name: str, sample: np.ndarray) -> dict[Pair, np.ndarray]:
+        """A feature's distances within the sample, under each kernel that suits all its rows."""
         matrix, is_histogram = features[name], features.kinds[name].is_histogram
         for_shares = self.kernels if is_non_negative(matrix) else []
         for_values = [] if is_histogram else self.signed_kernels
         kernels = [Kernel.parse(text) for text in dict.fromkeys([*for_shares, *for_values])]
+        sampled = matrix[sample]
         return {
             Pair(name, kernel): distances
-            for kernel, distances in zip(kernels, Index(matrix).distances(matrix, kernels), strict=True)
+            for kernel, distances in zip(kernels, Index(sampled).distances(sampled, kernels), strict=True)
             if is_histogram or not kernel.needs_shares or distances.mean() > _MOSTLY_ROUNDING
         }
 
