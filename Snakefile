@@ -26,3 +26,10 @@ rule all:
 rule papers:
     input:
         final_outputs,
+
+
+onstart:
+    # Snakemake's limit of jobs a second has no flag that turns it off. It wakes the scheduler once a second for every
+    # job that has ever finished, which comes to cost a third of a core. Only a cluster needs it.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
