@@ -28,6 +28,7 @@ def test_the_real_backbone_sees_through_a_mirror_but_not_through_noise(picture):
 
 
 @needs_pytorch
+@pytest.mark.slow
 def test_a_local_folder_works_and_an_empty_one_is_named(tmp_path, picture):
     from transformers import ViTConfig, ViTModel
 

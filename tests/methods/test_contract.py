@@ -15,6 +15,8 @@ from tagmetric.tagger.stored_predictor import PREDICTOR, width_of
 
 from helpers import CONFIG, fitted, halves, topic_histograms, topic_labels
 
+pytestmark = pytest.mark.slow
+
 TRAINING = 150
 METHODS = list(CONFIG["models"])
 SMALL = {"crm_paper_pairs": {"pairs": ["Rgb multinomial:0.99", "DenseSift gg:0.7"]}}

@@ -92,6 +92,7 @@ def direct_optimum(x, relevance, term, loss, c, rho, anchor):
     return solved["primal objective"] + constant
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ORACLES)
 @pytest.mark.parametrize(("anchor", "step"), [(None, 1), (None, 0.1), (0.05, 1), (1, 1)])
 def test_the_solver_reaches_the_optimum_of_the_problem_written_out(anchor, step, loss):
