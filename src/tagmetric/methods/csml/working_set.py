@@ -66,16 +66,8 @@ class WorkingSet(ABC):
     def _cuts(self) -> np.ndarray:
         return self._buffer[: len(self)]
 
-    def _slack(self, metric: np.ndarray) -> float:
-        return float((self._losses - self._cuts @ metric.ravel()).max(initial=0))
-
     def _note_idle(self, shares: np.ndarray) -> None:
         self._idle = np.where(shares > 1e-4 * shares.max(), 0, self._idle + 1)
-
-    def _simplex(self) -> tuple[cvxopt.matrix, cvxopt.matrix]:
-        """G and h for shares = alpha / c: each at least 0, and their sum at most 1."""
-        count = len(self)
-        return cvxopt.matrix(np.vstack([-np.eye(count), np.ones(count)])), cvxopt.matrix([0.0] * count + [1.0])
 
 
 class Printed(WorkingSet):
@@ -146,6 +138,14 @@ class Stabilised(WorkingSet):
         if len(self):
             self._note_idle(alphas)
         return Solution(metric, primal, rank, is_solved)
+
+    def _slack(self, metric: np.ndarray) -> float:
+        return float((self._losses - self._cuts @ metric.ravel()).max(initial=0))
+
+    def _simplex(self) -> tuple[cvxopt.matrix, cvxopt.matrix]:
+        """G and h for shares = alpha / c: each at least 0, and their sum at most 1."""
+        count = len(self)
+        return cvxopt.matrix(np.vstack([-np.eye(count), np.ones(count)])), cvxopt.matrix([0.0] * count + [1.0])
 
     def _shares(self, centre: np.ndarray, c: float, tolerance: float) -> np.ndarray:
         if not len(self):

@@ -1,6 +1,6 @@
 """What a failed or interrupted run left undone, read from Snakemake's own graph of jobs.
 
-Snakemake has no public interface for this, so all use of its internals is here. `test_failed_runs.py` covers each.
+Snakemake has no public interface for this, so it uses internals. `test_failed_runs.py` covers each use.
 """
 
 from pathlib import Path
