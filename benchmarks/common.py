@@ -1,7 +1,5 @@
 """What the benchmarks share: a finished Corel5k run, a timer, and the rows that they write."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -15,7 +13,6 @@ from tagmetric.data.images import read_image
 from tagmetric.features.catalogue import MAX_SIDE
 from tagmetric.features.matrices import FeatureSet
 from tagmetric.files import load_arrays
-from tagmetric.study.workflow import FOLDER
 from tagmetric.study.workflow.config import checked, defaults
 from tagmetric.study.workflow.plan import Plan
 from tagmetric.study.workflow.training import Split
@@ -27,10 +24,11 @@ class Comparison(NamedTuple):
     work: str
     peer: str
     target: float | None
-    our_seconds: float
-    peer_seconds: float
+    ours: float
+    theirs: float
     same_work: str  # the evidence that both sides did it
     operations: float | None = None  # our floating-point operations, with a multiply-add as two
+    unit: str = "s"
 
 
 class Corel5k:
@@ -43,6 +41,17 @@ class Corel5k:
     @cached_property
     def split(self) -> Split:
         return Split.load("results/corel5k/work/split.npz")
+
+    @property
+    def folder(self) -> Path:
+        """Of the images."""
+        assert self.collection.paths is not None
+        return Path(self.collection.paths[0]).resolve().parents[1]
+
+    @property
+    def source(self) -> str:
+        """For `--config`, so that another run reads the same images."""
+        return f"collections={{corel5k: {{path: '{self.folder}'}}}}"
 
     @property
     def labels(self) -> np.ndarray:
@@ -68,9 +77,3 @@ def timed(function: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
         start, result = time.perf_counter(), function()
         best = min(best, time.perf_counter() - start)
     return best, result
-
-
-def snakemake(folder: Path, *arguments: object) -> float:
-    """Run the workflow in a folder, and return its seconds."""
-    command = [sys.executable, "-m", "snakemake", *map(str, arguments), "--quiet", "--snakefile", FOLDER / "Snakefile"]
-    return timed(lambda: subprocess.run(command, cwd=folder, check=True))[0]

@@ -1,4 +1,7 @@
-"""Time each hot loop beside its peer, on one thread each, from the Corel5k run in the working folder."""
+"""Time each hot loop beside its peer on one thread, and whole commands beside the first release on two cores.
+
+It reads the Corel5k run in the working folder.
+"""
 
 import argparse
 import os
@@ -16,7 +19,8 @@ from tagmetric.work import keep_freed_memory
 
 from common import Corel5k, timed
 
-PARTS = ["distances", "sift", "words", "greedy", "csml", "cores"]
+PARTS = ["distances", "sift", "words", "greedy", "csml", "printed", "cores", "papers", "annotate"]
+COLUMNS = ["work", "peer", "ratio", "target", "ours", "theirs", "unit", "share_of_matrix_rate", "same_work"]
 
 
 def main() -> None:
@@ -32,25 +36,11 @@ def main() -> None:
     print(f"One core multiplies float32 matrices at {peak / 1e9:.0f} GFLOP/s.")
     for part in options.parts:
         for result in import_module(f"peers.{part}").compare(data):
-            share = result.operations and result.operations / result.our_seconds / peak
-            rows.append(
-                result._asdict() | {"ratio": result.peer_seconds / result.our_seconds, "share_of_matrix_rate": share}
-            )
-            print(
-                f"{result.work}: {rows[-1]['ratio']:.2f} times as fast as {result.peer} ({result.same_work})",
-                flush=True,
-            )
-        columns = [
-            "work",
-            "peer",
-            "ratio",
-            "target",
-            "our_seconds",
-            "peer_seconds",
-            "share_of_matrix_rate",
-            "same_work",
-        ]
-        write_text(options.output, pd.DataFrame(rows)[columns].to_csv(index=False, float_format="%.4g"))
+            share = result.operations and result.operations / result.ours / peak
+            ratio = result.theirs / result.ours
+            rows.append(result._asdict() | {"ratio": ratio, "share_of_matrix_rate": share})
+            print(f"{result.work}: {ratio:.2f} times as good as {result.peer} ({result.same_work})", flush=True)
+            write_text(options.output, pd.DataFrame(rows)[COLUMNS].to_csv(index=False, float_format="%.4g"))
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ properties:
       shapes: {type: array, items: {type: number, minimum: 0.01, maximum: 2}}
       lambdas: {type: array, items: *fraction}
   crm: {<<: *closed, properties: {betas: *positives, mus: *positives}}
-  skl_crm: {<<: *closed, properties: {max_features: *count}}
+  skl_crm: {<<: *closed, properties: {max_features: *count, margin: {type: [number, "null"], minimum: 0}}}
   propagation: {<<: *closed, properties: {neighbours: *counts, threshold: {type: [number, "null"], minimum: 0}}}
   csml: {<<: *closed, properties: {<<: *csml, anchor: *positive, relevant: *count, irrelevant: *count}}
   csml_printed: {<<: *closed, properties: *csml}

@@ -78,7 +78,14 @@ def scoring_inputs(wildcards):
     method, folder = plan.method(wildcards.method), f"results/{wildcards.dataset}{wildcards.seed}"
     earlier = [f"{folder}/models/{method.pairs_from}.{protocol}.json" for protocol in PROTOCOLS if method.pairs_from]
     distances = [] if method.facts.first_stage else stored_distances(wildcards)
-    return method_inputs("fit_model")(wildcards) | {"earlier": earlier, "distances": distances}
+    kind = plan.default_measures(wildcards.dataset, method.name)
+    measures = f"{folder}/work/default_{kind}.npz" if kind else []
+    return method_inputs("fit_model")(wildcards) | {"earlier": earlier, "distances": distances, "measures": measures}
+
+
+def twin_alignments(wildcards):
+    twin, folder = plan.twin(wildcards.method), f"results/{wildcards.dataset}{wildcards.seed}"
+    return [f"{folder}/learned/{twin}.{protocol}.alignment.json" for protocol in PROTOCOLS if twin]
 
 
 def first_stage(kind, paths):

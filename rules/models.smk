@@ -8,17 +8,39 @@ rule compute_default_distances:
         code=code("compute_default_distances"),
     output:
         bank="results/{dataset}{seed}/work/default_distances.npy",
+        means="results/{dataset}{seed}/work/default_means.npz",
     log:
         "results/{dataset}{seed}/logs/compute_default_distances.log",
     benchmark:
         "results/{dataset}{seed}/benchmarks/compute_default_distances.tsv"
     threads: 1
     resources:
-        mem_mb=memory(900, 5),
+        mem_mb=model_memory,
     params:
         settings=lambda w: {"features": plan.family_files(w.dataset, STANDARD)},
     script:
         "../scripts/compute_default_distances.py"
+
+
+rule find_neighbours:
+    input:
+        split=rules.split_collection.output.split,
+        features=lambda w: [path for family in STANDARD for path in plan.shards(w.dataset, family)],
+        bank=rules.compute_default_distances.output.bank,
+        code=code("find_neighbours"),
+    output:
+        neighbours="results/{dataset}{seed}/work/default_neighbours.npz",
+    log:
+        "results/{dataset}{seed}/logs/find_neighbours.log",
+    benchmark:
+        "results/{dataset}{seed}/benchmarks/find_neighbours.tsv"
+    threads: 1
+    resources:
+        mem_mb=model_memory,
+    params:
+        settings=lambda w: {"features": plan.family_files(w.dataset, STANDARD), "tagprop": config.get("tagprop", {})},
+    script:
+        "../scripts/find_neighbours.py"
 
 
 # Tune on the validation folds, fit to all training images, and score the test images. The papers' rules for that step

@@ -1,20 +1,18 @@
 # SKL-CRM (Moran and Lavrenko 2014): compute a bank of distances, align features and kernels, and score.
 
 
-# Eqs. 11-15: one feature a job, under every kernel.
+# Eqs. 11-15: one feature a job, under every kernel. The bank takes gigabytes, so it is deleted after the searches.
 rule compute_distances:
     input:
         split=rules.split_collection.output.split,
         features=lambda w: plan.files_of(w.dataset, w.feature),
         code=code("compute_distances"),
     output:
-        bank="results/{dataset}{seed}/work/distances/{feature}.npy",
+        bank=temp("results/{dataset}{seed}/work/distances/{feature}.npy"),
     log:
         "results/{dataset}{seed}/logs/compute_distances.{feature}.log",
     benchmark:
         "results/{dataset}{seed}/benchmarks/compute_distances.{feature}.tsv"
-    wildcard_constraints:
-        seed=r".{0}",
     threads: 1
     resources:
         mem_mb=memory(900, 5),
@@ -24,19 +22,12 @@ rule compute_distances:
         "../scripts/compute_distances.py"
 
 
-# A bank takes gigabytes, so those of the repeats with other seeds are deleted after use.
-use rule compute_distances as compute_distances_once with:
-    output:
-        bank=temp("results/{dataset}{seed}/work/distances/{feature}.npy"),
-    wildcard_constraints:
-        seed=r"/seeds/\d+",
-
-
 # Algorithm 1
 rule align_kernels:
     input:
         unpack(method_inputs("align_kernels")),
         distances=stored_distances,
+        twins=twin_alignments,
     output:
         alignments=by_protocol("learned", "alignment.json"),
     log:

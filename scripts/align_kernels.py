@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tagmetric.files import write_json
+from tagmetric.files import read_json, write_json
+from tagmetric.methods.crm.alignment import Alignment
 from tagmetric.recipe import Recipe
 from tagmetric.selection import Validation
 from tagmetric.study.workflow.job import log, run
@@ -14,9 +15,10 @@ def main(inputs: Any, outputs: Any, recipe: Config, protocols: list[str], featur
     split, method = Split.load(inputs.split), Recipe(**recipe)
     training, _ = split.training_and_test(features)
     validation = Validation(training, split.labels, split.folds, inputs.distances)
-    for protocol, path in zip(protocols, outputs.alignments, strict=True):
+    for number, protocol in enumerate(protocols):
         log.info("for the protocol %s", protocol)
-        write_json(path, method.first_stage(training, validation, protocol))
+        twin = Alignment.from_description(read_json(inputs.twins[number])) if inputs.twins else None
+        write_json(outputs.alignments[number], method.first_stage(training, validation, protocol, twin=twin))
 
 
 if __name__ == "__main__":

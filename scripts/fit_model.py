@@ -8,6 +8,7 @@ from tagmetric.recipe import Recipe
 from tagmetric.selection import Validation
 from tagmetric.study.evaluation.scores import Scores
 from tagmetric.study.workflow.job import log, run
+from tagmetric.study.workflow.measures import Measures
 from tagmetric.study.workflow.methods import Config
 from tagmetric.study.workflow.training import FeatureFiles, Split
 
@@ -16,6 +17,9 @@ def main(inputs: Any, outputs: Any, recipe: Config, protocols: list[str], featur
     split, method = Split.load(inputs.split), Recipe(**recipe)
     training, test = split.training_and_test(features)
     validation = Validation(training, split.labels, split.folds, inputs.distances)
+    measures = Measures.load(inputs.measures) if inputs.measures else None
+    if measures:
+        training, test = measures.given_to(training, test)
 
     scoring_seconds = {}
     for number, protocol in enumerate(protocols):
@@ -28,7 +32,7 @@ def main(inputs: Any, outputs: Any, recipe: Config, protocols: list[str], featur
         scoring_seconds[protocol] = time.process_time() - start
         Scores(split.test_ids, split.words, scores, predicted).save(outputs.scores[number])
         write_json(outputs.models[number], fit.report)
-    return {"scoring_cpu_seconds": scoring_seconds["single"]}
+    return {"scoring_cpu_seconds": scoring_seconds["single"] + (measures.test_cpu_seconds if measures else 0)}
 
 
 def first_stage(inputs: Any, number: int) -> dict[str, Any] | None:

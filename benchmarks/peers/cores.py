@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from versions import CURRENT
 
 from tagmetric.study.evaluation.scores import Scores
-from tagmetric.study.workflow import FOLDER
 
-from common import Comparison, Corel5k, snakemake, timed
+from common import Comparison, Corel5k, timed
 
 METHOD = "crm15"  # from the images: the 15 features, their distances and a model
 _PRODUCTS = "import numpy; x = numpy.ones((2000, 2000), 'f'); [(x @ x).size for _ in range(30)]"
@@ -21,9 +21,8 @@ def compare(data: Corel5k) -> Iterator[Comparison]:
     seconds, predicted = {}, {}
     for cores in (1, 2):
         with tempfile.TemporaryDirectory() as folder:
-            source = f"collections={{corel5k: {{path: '{_source(data)}'}}}}"
-            options = "--cores", cores, "--config", source, "--configfile", FOLDER / "config/corel5k.yaml"
-            seconds[cores] = snakemake(Path(folder), METHOD, *options)
+            options = "--cores", cores, "--config", data.source
+            seconds[cores] = CURRENT.snakemake(Path(folder), "corel5k", METHOD, *options).seconds
             predicted[cores] = Scores.load(f"{folder}/results/corel5k/scores/{METHOD}.single.npz").predicted
     assert np.array_equal(predicted[1], predicted[2]), "one core and two predict differently"
     yield Comparison(f"the target {METHOD} on 2 cores", "itself on 1", 1.8, seconds[2], seconds[1], "equal predictions")
@@ -35,8 +34,3 @@ def compare(data: Corel5k) -> Iterator[Comparison]:
 
     together, alone = (timed(lambda count=count: products(count), 2)[0] for count in (2, 1))
     yield Comparison("two matrix products at once", "one after the other", None, together, 2 * alone, "one program")
-
-
-def _source(data: Corel5k) -> Path:
-    assert data.collection.paths is not None
-    return Path(data.collection.paths[0]).resolve().parents[1]

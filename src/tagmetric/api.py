@@ -12,6 +12,7 @@ from tagmetric.data.photos import photos_in, report_skipped
 from tagmetric.errors import InputError
 from tagmetric.files import PathLike, atomic_among_runs, check_writable
 from tagmetric.tagger.cache import outcomes
+from tagmetric.tagger.loading import load_model
 from tagmetric.tagger.model_file import read_about
 
 Paths = PathLike | Iterable[PathLike]
@@ -79,13 +80,11 @@ def train(
 
 def annotate(model: PathLike, paths: Paths, *, top: int = 5, min_confidence: float = 0.0) -> Iterator[Tag]:
     """Each photo's `top` words among those of at least `min_confidence`, surest first, as the photos are read."""
-    from tagmetric.tagger.model import Model
-
     _check_top(top)
     if not 0 <= min_confidence <= 1:
         raise InputError(f"the least confidence must lie between 0 and 1, not {min_confidence}")
     read_about(model)
-    photos, loaded = _photos(paths), Model.load(model)
+    photos, loaded = _photos(paths), load_model(model)
 
     def tags() -> Iterator[Tag]:
         problems = []

@@ -28,6 +28,7 @@ REGISTER = 16 if binding.get_host_cpu_features().get("avx512f") else 8
 TILE = 64 if REGISTER == 16 else 16  # as many lanes as leave four sums in registers
 STRIDE = 64  # the lanes for a run along one long vector: enough independent sums to keep the CPU busy
 _WIDTH = 32  # the lanes of a row
+_LINE = 64  # the bytes of a cache line
 intrinsic: Any = numba.extending.intrinsic  # its own types do not hide the typing context from callers
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _SOURCE_DIGEST = zlib.crc32(Path(__file__).read_bytes())
@@ -41,6 +42,11 @@ def compiled(function: Callable[..., Any]) -> Any:
         return numba.njit(function, cache=True, nogil=True, error_model="numpy")
     except RuntimeError:  # neither the install nor the user's cache is writable
         return numba.njit(function, nogil=True, error_model="numpy")
+
+
+@compiled
+def start_compiler() -> None:
+    """Numba takes half a second to start, which the first call of any compiled function pays."""
 
 
 def lane_blocks(count: int) -> list[slice]:
@@ -121,6 +127,18 @@ def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
     if not _is_readable(array):
         return None
     return Lanes(width.literal_value)(array, types.intp, width), _loading(array, width.literal_value, 1)
+
+
+@intrinsic(prefer_literal=True)
+def load_repeated(_: Any, array: Any, offset: Any, count: Any, times: Any) -> Any:
+    """`count` neighbouring values, each `times` in a row."""
+    places = np.repeat(np.arange(count.literal_value), times.literal_value).tolist()
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = _loading(array, count.literal_value, 1)(context, builder, signature, values)
+        return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(places)), places))
+
+    return (Lanes(len(places))(array, types.intp, count, times), emit) if _is_readable(array) else None
 
 
 @intrinsic
@@ -208,6 +226,7 @@ _LOG2 = (1.44269652, -0.721360179, 0.480613125, -0.359524455, 0.296119557, -0.26
 exp2 = _lanewise(_exp2)
 log2 = _lanewise(_log2)
 fma = _lanewise(lambda builder, a, b, c: _call(builder, "fmuladd", a, b, c))
+sqrt = _lanewise(lambda builder, a: _call(builder, "sqrt", a))
 absolute = _lanewise(lambda builder, a: _call(builder, "fabs", a))
 maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
@@ -239,13 +258,35 @@ for _symbols, _operation in [
 
 
 @register_jitable
+def aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """An empty float32 array that starts on a cache line. A vector that straddles two takes twice as long to load."""
+    size = 1
+    for length in shape:  # Numba has no `math.prod`
+        size *= length
+    padded = np.empty(size + _LINE // 4, np.float32)
+    start = (_LINE - np.intp(padded.ctypes.data) % _LINE) // 4
+    return padded[start : start + size].reshape(shape)
+
+
+@register_jitable
+def aligned_copy(array: np.ndarray) -> np.ndarray:
+    copy = aligned(array.shape)
+    source, target = array.reshape(-1), copy.reshape(-1)
+    for place in range(len(source)):  # Numba's assignment of whole arrays is several times slower
+        target[place] = source[place]
+    return copy
+
+
+@register_jitable
 def empty_rows(shape: tuple[int, ...]) -> np.ndarray:
-    return np.empty((*shape, _WIDTH), np.float32)
+    return aligned((*shape, _WIDTH))
 
 
 @register_jitable
 def zero_rows(shape: tuple[int, ...]) -> np.ndarray:
-    return np.zeros((*shape, _WIDTH), np.float32)
+    rows = empty_rows(shape)
+    rows.fill(0)
+    return rows
 
 
 @intrinsic

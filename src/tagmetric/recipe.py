@@ -54,12 +54,12 @@ class Recipe:
             raise InputError(f"the grid names {unknown[0]}, which is no parameter of {self.class_path}")
         return TunedClassifier(classifier=method, grid=self.grid)
 
-    def first_stage(self, features: FeatureSet, validation: Validation, protocol: str) -> Description:
-        """The alignment of SKL-CRM, or the metric of CSML, ready to be stored."""
+    def first_stage(self, features: FeatureSet, validation: Validation, protocol: str, **known: Any) -> Description:
+        """The alignment of SKL-CRM, or the metric of CSML, ready to be stored. `known` is work that it can skip."""
         estimator = self.estimator()
         assert isinstance(estimator, TwoStage)
         with threadpool_limits(1):
-            return estimator._first_stage(features, validation.under(self.rule(protocol))).described()
+            return estimator._first_stage(features, validation.under(self.rule(protocol)), **known).described()
 
     def fit(
         self, features: FeatureSet, validation: Validation, protocol: str, first_stage: Description | None = None

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from tagmetric.features.codebook import fit_codebook, nearest_centre, visual_words
+from tagmetric.features.codebook import fit_codebook, nearest_centre
 from tagmetric.features.colour_sift import CHANNELS, colour_channels
 from tagmetric.features.harris import harris_laplace
 from tagmetric.features.hue import hue
@@ -37,20 +37,20 @@ def grey(picture):
 
 def test_sift_is_the_plain_descriptor(grey):
     places = [(40, 40), (133, 77), (300, 201)]
-    described = sift(grey, np.array([(x, y, 4) for x, y in places], np.float32), 0)[0]
+    (described,) = sift(grey, np.array([(x, y, 4) for x, y in places], np.float32), 0)
     np.testing.assert_allclose(described, [plain_sift(grey, x, y) for x, y in places], atol=2e-3)
 
 
 def test_sift_follows_a_rescaled_image(grey):
     points = dense_points(grey.shape, [8], 3)
     half = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    assert np.median((sift(grey, points, 1)[0] * sift(half, points / 2, 1)[0]).sum(axis=1)) > 0.99
+    assert np.median((next(sift(grey, points, 1)) * next(sift(half, points / 2, 1))).sum(axis=1)) > 0.99
 
 
 def test_faint_patches_fade_and_flat_ones_vanish(grey):
     points = np.array([[133, 77, 4], [0, 0, 4], [384, 256, 2]], np.float32)
-    assert np.linalg.norm(sift(grey / np.float32(1000), points, 20)[0, 0]) < 0.1
-    assert not sift(np.full_like(grey, 9), points, 0).any()
+    assert np.linalg.norm(next(sift(grey / np.float32(1000), points, 20))[0]) < 0.1
+    assert not next(sift(np.full_like(grey, 9), points, 0)).any()
 
 
 def test_ratio_channels_ignore_shading_and_the_others_do_not():
@@ -106,4 +106,4 @@ def test_nearest_centre_is_exact(count, words, dimension):
 
 def test_a_codebook_can_be_fitted_to_no_descriptors_at_all():
     codebook = fit_codebook(np.empty((0, 8), np.float32), 5, 4, 3, 0)
-    assert visual_words(np.ones((2, 8), np.float32), codebook).tolist() == [0, 0]
+    assert nearest_centre(np.ones((2, 8), np.float32) @ codebook["axes"], codebook["centres"]).tolist() == [0, 0]

@@ -1,6 +1,7 @@
 """A damaged model gives one line, and never a traceback, a NaN or a crash."""
 
 import json
+import lzma
 import shutil
 import tarfile
 
@@ -11,7 +12,8 @@ from tagmetric import FeatureSet, InputError
 from tagmetric.features.catalogue import KINDS
 from tagmetric.files import load_arrays, load_plain_arrays, save_arrays
 from tagmetric.tagger.model import Model
-from tagmetric.tagger.model_file import _digest, read_about, write_model
+from tagmetric.tagger.model_file import _digest, read_about, read_arrays, write_model
+from tagmetric.tagger.packing import pack, unpack
 
 from helpers import ROOT
 
@@ -30,7 +32,7 @@ def unpacked(tmp_path):
 
 
 def arrays_of(path):
-    return {name: array for name, array in load_plain_arrays(path).items() if name not in ("format_version", "about")}
+    return read_arrays(path, read_about(path))
 
 
 def spoilt(array):
@@ -66,13 +68,13 @@ def test_damage_under_a_true_digest_is_refused_or_harmless(unpacked, tmp_path, m
     assert all(message.startswith(f"{tmp_path / 'm'}: ") and "\n" not in message for message in refusals)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 3])
 def test_a_changed_number_is_found_by_the_digest(unpacked, version):
     path, _ = unpacked("csml_v")
-    if version == 2:
+    if version == 3:
         Model.load(path).save(path)
     arrays = load_plain_arrays(path)
-    next(array for name, array in arrays.items() if "metric" in name)[0, 0] += 1
+    next(array for name, array in arrays.items() if "metric" in name or name == "packed").flat[9] += 1
     save_arrays(path, arrays)
     with pytest.raises(InputError, match="does not match its digest"):
         Model.load(path)
@@ -88,18 +90,61 @@ def test_an_index_out_of_range_in_version_1_never_reaches_the_compiled_loops(unp
         Model.load(path)
 
 
-def test_format_2_names_no_module_or_attribute(unpacked):
+def test_the_format_names_no_module_or_attribute(unpacked):
     path, _ = unpacked("wk_ridge_15")
     Model.load(path).save(path)
-    texts = [f"{name} {array}" if array.dtype.kind in "US" else name for name, array in load_plain_arrays(path).items()]
+    texts = [f"{name} {array}" if array.dtype.kind in "US" else name for name, array in arrays_of(path).items()]
     assert 'predictor/model/id.json "wk_ridge"' in texts
     assert not [text for text in texts if "tagmetric" in text or "_/" in text]
 
 
+def test_packing_loses_nothing():
+    random = np.random.default_rng(0)
+    arrays = {
+        "narrow/indices": random.integers(200, size=999, dtype=np.int32),
+        "wide/indices": random.integers(70_000, size=999),
+        "spoilt/indices": np.array([3, -1, 2], np.int32),
+        "empty/indices": np.empty(0, np.int32),
+        "transposed": random.normal(size=(5, 7)).astype(np.float32).T,
+        "text.json": np.array('"Zürich"'),
+        "number": np.array(np.nan),
+    }
+    unpacked = unpack(*pack(arrays))
+    assert list(unpacked) == list(arrays)
+    for name, array in arrays.items():
+        np.testing.assert_array_equal(unpacked[name], array, strict=True)
+
+
+def test_damage_to_the_packing_under_a_true_digest_is_refused(unpacked):
+    path, _ = unpacked("csml_v")
+    Model.load(path).save(path)
+    about, stored = read_about(path), load_plain_arrays(path)
+    text, packed = stored["entries"].item(), stored["packed"]
+    for entries, content in [
+        (text, packed[:-9]),
+        (text, packed[::-1]),
+        (text.replace(b"<f4", b"O"), packed),
+        (b"[[]]", packed),
+    ]:
+        arrays = {"entries": np.array(entries), "packed": content}
+        header = json.dumps(about.description | {"digest": _digest(3, about.description, arrays)}).encode()
+        save_arrays(path, {"format_version": np.array(3), "about": np.array(header), **arrays})
+        with pytest.raises(InputError, match="a damaged model"):
+            Model.load(path)
+
+
+def test_a_model_of_format_2_gives_its_words(unpacked, tmp_path):
+    original, features = unpacked("wk_ridge")
+    (tmp_path / "2").write_bytes(lzma.decompress((ROOT / "tests/tagger/version_2/wk_ridge.model.xz").read_bytes()))
+    assert read_about(tmp_path / "2").version == 2
+    found, expected = (Model.load(path).confidences_and_rankings(features) for path in (tmp_path / "2", original))
+    np.testing.assert_array_equal(found, expected)
+
+
 def test_a_file_that_is_no_usable_model(model, album, command, tmp_path):
     (tmp_path / "cut").write_bytes(model.read_bytes()[:5000])
-    save_arrays("newer", load_arrays(model) | {"format_version": np.array(3)})
-    for name, message in [("cut", "not a tagmetric model"), ("newer", "format version 3"), ("gone", "no such")]:
+    save_arrays("newer", load_arrays(model) | {"format_version": np.array(4)})
+    for name, message in [("cut", "not a tagmetric model"), ("newer", "format version 4"), ("gone", "no such")]:
         assert f"error: {name}: {message}" in command("annotate", name, STORED, status=1)
     shutil.copy(album / "labels.csv", "labels.csv")
     assert "not replaced" in command("train", album, "--labels", "labels.csv", "--model", "labels.csv", status=1)

@@ -14,6 +14,14 @@ from tagmetric.lanes import lane_blocks
 from tagmetric.work import in_threads
 
 
+class Measured(FeatureSet):
+    """Images whose distances the study has measured already, as several methods need the same ones."""
+
+    def __init__(self, features: FeatureSet, ranges: dict[Pair, Range], measures: dict[str, np.ndarray]) -> None:
+        super().__init__(features.matrices, features.kinds)
+        self.ranges, self.measures = ranges, measures
+
+
 @dataclass
 class ScaledDistances:
     """Distances to the training images, whose features are the `references`, under the pairs of `ranges`."""
@@ -25,6 +33,10 @@ class ScaledDistances:
     def to(cls, features: FeatureSet, ranges: dict[Pair, Range]) -> "ScaledDistances":
         """Keeps only the features that the pairs name."""
         return cls({pair.feature: features[pair.feature] for pair in ranges}, ranges)
+
+    def known(self, queries: FeatureSet) -> dict[str, np.ndarray]:
+        """What has been measured of the queries under these very distances."""
+        return queries.measures if isinstance(queries, Measured) and queries.ranges == self.ranges else {}
 
     def by_pair(self, queries: FeatureSet, rows: Rows) -> np.ndarray:
         """(pairs, queries, references), for one of `lane_blocks`."""
@@ -39,9 +51,11 @@ class ScaledDistances:
 
     def map_mean(self, queries: FeatureSet, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Apply `function` to the mean distances of a few queries at a time, and join its rows."""
+        known = self.known(queries).get("means")
 
         def apply(rows: slice) -> np.ndarray:
-            return function(np.ascontiguousarray(self.by_pair(queries, rows).mean(axis=0)))
+            means = self.by_pair(queries, rows).mean(axis=0) if known is None else known[rows]
+            return function(np.ascontiguousarray(means))
 
         return np.concatenate(in_threads(apply, lane_blocks(len(queries)), "scoring"))
 

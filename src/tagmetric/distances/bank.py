@@ -13,7 +13,7 @@ from tagmetric.distances.index import Index
 from tagmetric.distances.kernels import Kernel, Pair
 from tagmetric.features.matrices import FeatureSet
 from tagmetric.files import PathLike, atomic
-from tagmetric.lanes import in_lanes, lane_blocks
+from tagmetric.lanes import compiled, empty_rows, in_lanes, lane_blocks, maximum, minimum, read, spread, where, write
 from tagmetric.work import blocks, in_threads, progress
 
 Folds = Sequence[np.ndarray]
@@ -108,18 +108,32 @@ def _pairs_in(path: PathLike) -> list[Pair]:
 def _packed_block(index: Index, rows: np.ndarray, kernels: Sequence[Kernel]) -> np.ndarray:
     """(kernels, header and references, lanes) uint16"""
     query_of_lane = in_lanes(rows)
-    itself = query_of_lane, np.arange(len(query_of_lane))
     packed = np.empty((len(kernels), _HEADER_ROWS + index.references.shape[0], len(query_of_lane)), "<u2")
     for out, distances in zip(packed, index.block(index.references[rows], kernels), strict=True):
-        high = distances.max(axis=0)
-        distances[itself] = high  # or the minimum would always be an image's distance to itself
-        low = distances.min(axis=0)
-        step = (high - low) / _LEVELS
-        out[:_HEADER_ROWS] = np.stack([low, step]).astype("<f4").view("<u2").reshape(_HEADER_ROWS, -1)
-        distances -= low
-        distances /= np.where(step > 0, step, 1)
-        out[_HEADER_ROWS:] = np.rint(distances, out=distances)
+        low_and_step = _quantise(distances, query_of_lane, out[_HEADER_ROWS:])
+        out[:_HEADER_ROWS] = low_and_step.astype("<f4").view("<u2").reshape(_HEADER_ROWS, -1)
     return packed
+
+
+@compiled
+def _quantise(distances: np.ndarray, query_of_lane: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Fill in the codes, and return each lane's `low` and `step`. The distances are overwritten."""
+    high, low, header = spread(-np.inf), spread(np.inf), empty_rows((2,))
+    for j in range(len(distances)):
+        high = maximum(read(distances, j), high)
+    write(header, 0, high)
+    for lane, query in enumerate(query_of_lane):
+        distances[query, lane] = header[0, lane]  # or the minimum would always be an image's distance to itself
+    for j in range(len(distances)):
+        low = minimum(read(distances, j), low)
+    step = (high - low) / _LEVELS
+    write(header, 0, low)
+    write(header, 1, step)
+    for j in range(len(distances)):
+        write(distances, j, (read(distances, j) - low) / where(step, step, 1))
+    for place, level in enumerate(distances.reshape(-1)):
+        codes.flat[place] = np.int32(np.rint(level))
+    return header
 
 
 def _unpacked(packed: np.ndarray) -> Packed:

@@ -8,8 +8,9 @@ from scipy import sparse
 
 from tagmetric.distances import loops
 from tagmetric.distances.kernels import CHI2, GAUSSIAN, HELLINGER, LAPLACIAN, Kernel
-from tagmetric.features.matrices import Matrix, dense, is_counts, l1_normalised
-from tagmetric.lanes import in_lanes, lane_blocks
+from tagmetric.features.matrices import Matrix, as_sparse, dense, is_counts, l1_normalised
+from tagmetric.features.products import as_lanes, products
+from tagmetric.lanes import lane_blocks
 from tagmetric.work import in_threads
 
 _FAR_FROM_ZERO = 5  # standard deviations
@@ -50,7 +51,7 @@ class Index:
             if kernel == LAPLACIAN:
                 found[kernel] = loops.absolute_differences(*_csr(self._values), x) + np.abs(x).sum(axis=0)
             elif kernel == GAUSSIAN:
-                found[kernel] = loops.products(*_csr(self._values), -2 * x)
+                found[kernel] = products(*_csr(self._values), -2 * x)
                 found[kernel] += (x * x).sum(axis=0) + self._squared_lengths
             elif kernel == CHI2:  # Eq. 15
                 found[kernel] = 1 - loops.harmonic_means(*_csr(self._shares), shares)
@@ -81,7 +82,7 @@ class Index:
             else:
                 odds = np.float32(kernel.parameter / (1 - kernel.parameter))
                 self._weights[kernel] = np.log1p(odds * y.data / self._background[y.indices])
-        return loops.products(y.indptr, y.indices, self._weights[kernel], x)
+        return products(y.indptr, y.indices, self._weights[kernel], x)
 
     @cached_property
     def _shares(self) -> sparse.csr_array:
@@ -114,12 +115,7 @@ def origin(values: Matrix) -> np.ndarray:
 
 
 def moved(values: Matrix, origin: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array(dense(values) - origin if origin.any() else values, dtype=np.float32)
-
-
-def as_lanes(queries: Matrix) -> np.ndarray:
-    """(bins, lanes)"""
-    return np.ascontiguousarray(in_lanes(dense(queries)).T, dtype=np.float32)
+    return as_sparse(dense(values) - origin if origin.any() else values).astype(np.float32, copy=False)
 
 
 def _shares(x: np.ndarray) -> np.ndarray:

@@ -11,6 +11,8 @@ import numpy as np
 from tagmetric.lanes import (
     REGISTER,
     absolute,
+    aligned,
+    aligned_copy,
     compiled,
     empty_rows,
     exp2,
@@ -22,6 +24,7 @@ from tagmetric.lanes import (
     read,
     spread,
     store,
+    where,
     write,
 )
 
@@ -30,21 +33,9 @@ _TINY = 1e-18
 
 
 @compiled
-def products(indptr: np.ndarray, bins: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """sum_d x_d y_d"""
-    out = empty_rows((len(indptr) - 1,))
-    for j in range(len(out)):
-        sums = spread(0)
-        for k in range(np.uint64(indptr[j]), np.uint64(indptr[j + 1])):
-            sums = fma(read(x, bins[k]), y[k], sums)
-        write(out, j, sums)
-    return out
-
-
-@compiled
 def harmonic_means(indptr: np.ndarray, bins: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
     """sum_d 2 x_d y_d / (x_d + y_d)"""
-    out = empty_rows((len(indptr) - 1,))
+    out, x = empty_rows((len(indptr) - 1,)), aligned_copy(x)
     for j in range(len(out)):
         sums = spread(0)
         for k in range(np.uint64(indptr[j]), np.uint64(indptr[j + 1])):
@@ -57,7 +48,7 @@ def harmonic_means(indptr: np.ndarray, bins: np.ndarray, y: np.ndarray, x: np.nd
 @compiled
 def absolute_differences(indptr: np.ndarray, bins: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
     """sum_d |x_d - y_d| - |x_d|, which is 0 wherever y_d is."""
-    out = empty_rows((len(indptr) - 1,))
+    out, x = empty_rows((len(indptr) - 1,)), aligned_copy(x)
     for j in range(len(out)):
         sums = spread(0)
         for k in range(np.uint64(indptr[j]), np.uint64(indptr[j + 1])):
@@ -106,36 +97,35 @@ def powered_differences(
 @compiled
 def ladder_differences(indptr: np.ndarray, bins: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
     """`powered_differences` for the shapes of LADDER, with one exponential for them all, a register at a time."""
-    out, powers = empty_rows((8, len(indptr) - 1)), np.empty((len(x), 8, REGISTER), np.float32)
-    gaps, roots = np.empty((len(x), REGISTER), np.float32), np.empty((len(x), REGISTER), np.float32)
+    out, queries, to_empty = empty_rows((8, len(indptr) - 1)), aligned((len(x), 2, REGISTER)), aligned((8, REGISTER))
+    gaps, roots = aligned((len(x), REGISTER)), aligned((len(x), REGISTER))
     lanes = x.shape[1]
     for lane in range(0, lanes, REGISTER):
+        to_empty.fill(0)
         for d in range(len(x)):
-            gap = absolute(load(x, d * lanes + lane, REGISTER))
-            for s, power in enumerate(_ladder(gap, exp2(log2(maximum(gap, _TINY)) * 0.05))):
-                store(powers, (d * 8 + s) * REGISTER, power)
-        to_empty = powers.sum(axis=0)
+            value = load(x, d * lanes + lane, REGISTER)
+            root = exp2(log2(maximum(absolute(value), _TINY)) * 0.05) * (absolute(value) > 0)
+            store(queries, 2 * d * REGISTER, value)
+            store(queries, (2 * d + 1) * REGISTER, root)
+            for s, power in enumerate(_ladder(absolute(value), root)):
+                store(to_empty, s * REGISTER, load(to_empty, s * REGISTER, REGISTER) + power)
         for j in range(out.shape[1]):
             start, count = np.uint64(indptr[j]), np.uint64(indptr[j + 1] - indptr[j])
             # Three short loops, as one long chain of dependent steps would leave the core waiting.
             for k in range(count):
-                gap = absolute(load(x, bins[start + k] * lanes + lane, REGISTER) - y[start + k])
+                gap = absolute(load(queries, 2 * bins[start + k] * REGISTER, REGISTER) - y[start + k])
                 store(gaps, k * REGISTER, gap)
                 store(roots, k * REGISTER, log2(maximum(gap, _TINY)))
             for k in range(count):
                 store(roots, k * REGISTER, exp2(load(roots, k * REGISTER, REGISTER) * 0.05))
             a = b = c = e = f = g = h = i = full(0, REGISTER)
             for k in range(count):
-                p = _ladder(load(gaps, k * REGISTER, REGISTER), load(roots, k * REGISTER, REGISTER))
-                at = bins[start + k] * 8 * REGISTER
-                a += p[0] - load(powers, at, REGISTER)
-                b += p[1] - load(powers, at + REGISTER, REGISTER)
-                c += p[2] - load(powers, at + 2 * REGISTER, REGISTER)
-                e += p[3] - load(powers, at + 3 * REGISTER, REGISTER)
-                f += p[4] - load(powers, at + 4 * REGISTER, REGISTER)
-                g += p[5] - load(powers, at + 5 * REGISTER, REGISTER)
-                h += p[6] - load(powers, at + 6 * REGISTER, REGISTER)
-                i += p[7] - load(powers, at + 7 * REGISTER, REGISTER)
+                gap, at = load(gaps, k * REGISTER, REGISTER), 2 * bins[start + k] * REGISTER
+                p = _ladder(gap, where(gap, load(roots, k * REGISTER, REGISTER), 0))
+                # A table of the queries' powers would not fit the cache, and this is quicker than memory.
+                q = _ladder(absolute(load(queries, at, REGISTER)), load(queries, at + REGISTER, REGISTER))
+                a, b, c, e = a + (p[0] - q[0]), b + (p[1] - q[1]), c + (p[2] - q[2]), e + (p[3] - q[3])
+                f, g, h, i = f + (p[4] - q[4]), g + (p[5] - q[5]), h + (p[6] - q[6]), i + (p[7] - q[7])
             for s, sums in enumerate((a, b, c, e, f, g, h, i)):
                 store(out, (s * out.shape[1] + j) * lanes + lane, sums + load(to_empty, s * REGISTER, REGISTER))
     return out
@@ -143,7 +133,6 @@ def ladder_differences(indptr: np.ndarray, bins: np.ndarray, y: np.ndarray, x: n
 
 @compiled
 def _ladder(value: Any, twentieth: Any) -> tuple[Any, ...]:
-    twentieth = twentieth * (value > 0)
     tenth = twentieth * twentieth
     fifth = tenth * tenth
     quarter, two_fifths = fifth * twentieth, fifth * fifth

@@ -1,20 +1,29 @@
 """Histograms of visual words, from a dense grid and from Harris-Laplace points."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from tagmetric.arguments import AT_LEAST_ONE, COUNT, NATURAL, POSITIVE, Limit
-from tagmetric.features.codebook import fit_codebook, visual_words
+from tagmetric.features.codebook import fit_codebook, nearest_centre
 from tagmetric.features.family import Family, Picture
 from tagmetric.features.layout import V3H1, WHOLE, Grid, cell_histograms
 from tagmetric.features.scale_space import dense_points
 from tagmetric.work import progress
 
 _SAMPLES_PER_IMAGE = 150
+Samplings = dict[str, np.ndarray]  # the points of `Dense` and of `Harris`
+
+
+class Piece(NamedTuple):
+    """Some columns of one kind of descriptor."""
+
+    name: str
+    start: int
+    values: np.ndarray  # (points, columns)
 
 
 @dataclass(kw_only=True)
@@ -61,8 +70,8 @@ class BagOfWords(Family):
         return {sampling + name: length for name, length in self.lengths.items() for sampling in ("Dense", "Harris")}
 
     @abstractmethod
-    def descriptors(self, pixels: np.ndarray, points: np.ndarray) -> dict[str, np.ndarray]:
-        """Each kind of descriptor, as (points, length)."""
+    def pieces(self, pixels: np.ndarray, points: np.ndarray) -> Iterator[Piece]:
+        """Each kind of descriptor at the points, whole or a channel at a time."""
 
     def fit(self, picture: Callable[[int], Picture], count: int) -> dict[str, Any]:
         random, samples = np.random.default_rng(self.seed), dict[str, list[np.ndarray]]()
@@ -71,7 +80,7 @@ class BagOfWords(Family):
             sampled = picture(number)
             shuffled = {name: random.permutation(points) for name, points in self._points(sampled).items()}
             drawn = {name: points[: self.samples // count] for name, points in shuffled.items()}
-            for name, (_, descriptors) in self._described(sampled.pixels, drawn).items():
+            for name, descriptors in self._whole(sampled.pixels, drawn).items():
                 samples.setdefault(name, []).append(descriptors)
         return {
             name: fit_codebook(
@@ -81,24 +90,36 @@ class BagOfWords(Family):
         }
 
     def describe(self, picture: Picture, learned: Mapping[str, Any]) -> dict[str, np.ndarray]:
-        features = {}
-        for name, (points, descriptors) in self._described(picture.pixels, self._points(picture)).items():
-            words, (x, y, _) = visual_words(descriptors, learned[name]), points.T
+        samplings, features = self._points(picture), {}
+        for name, vectors in self._reduced(picture.pixels, samplings, learned).items():
+            words = nearest_centre(vectors, learned[name]["centres"])
+            x, y, _ = samplings["Dense" if name.startswith("Dense") else "Harris"].T
             for suffix, grid in self.layouts.items():
                 features[name + suffix] = cell_histograms(words, self.words, x, y, picture.pixels.shape, grid)
-        return features
+        return {name: features[name] for name in self.widths}
 
-    def _points(self, picture: Picture) -> dict[str, np.ndarray]:
+    def _points(self, picture: Picture) -> Samplings:
         cells = [self.smallest_cell * 2 ** (scale / 2) for scale in range(self.scales)]
         return {"Dense": dense_points(picture.pixels.shape, cells, self.step), "Harris": picture.keypoints}
 
-    def _described(self, pixels: np.ndarray, samplings: dict[str, np.ndarray]) -> dict[str, tuple[np.ndarray, ...]]:
-        """Points and descriptors for each codebook. Both samplings go in one call, and so share gradients."""
-        described = self.descriptors(pixels, np.concatenate(list(samplings.values())))
-        return {
-            sampling + name: (points, part)
-            for name, descriptors in described.items()
-            for (sampling, points), part in zip(
-                samplings.items(), np.split(descriptors, [len(samplings["Dense"])]), strict=True
-            )
-        }
+    def _reduced(self, pixels: np.ndarray, samplings: Samplings, learned: Mapping[str, Any]) -> dict[str, np.ndarray]:
+        """Each codebook's descriptors along its axes. The pieces are never joined, which would cost as much again."""
+        reduced: dict[str, Any] = {}
+        for name, start, piece in self._pieces(pixels, samplings):
+            reduced[name] = piece @ learned[name]["axes"][start : start + piece.shape[1]] + reduced.get(name, 0)
+        return reduced
+
+    def _whole(self, pixels: np.ndarray, samplings: Samplings) -> dict[str, np.ndarray]:
+        """Each codebook's descriptors."""
+        whole = {}
+        for name, start, piece in self._pieces(pixels, samplings):
+            if name not in whole:
+                whole[name] = np.empty((len(piece), self._codebooks[name]), np.float32)
+            whole[name][:, start : start + piece.shape[1]] = piece
+        return whole
+
+    def _pieces(self, pixels: np.ndarray, samplings: Samplings) -> Iterator[Piece]:
+        """By codebook. Both samplings go in one call, and so share gradients."""
+        for kind, start, values in self.pieces(pixels, np.concatenate(list(samplings.values()))):
+            for sampling, part in zip(samplings, np.split(values, [len(samplings["Dense"])]), strict=True):
+                yield Piece(sampling + kind, start, part)

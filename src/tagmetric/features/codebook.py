@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from tagmetric.lanes import TILE, compiled, fma, full, load, maximum, store, where
+from tagmetric.lanes import TILE, aligned, compiled, fma, full, load, maximum, store, where
 
 Codebook = dict[str, np.ndarray]
 
@@ -23,10 +23,6 @@ def fit_codebook(descriptors: np.ndarray, words: int, dimension: int, iterations
         return {"axes": axes, "centres": k_means.fit(descriptors @ axes).cluster_centers_}
 
 
-def visual_words(descriptors: np.ndarray, codebook: Codebook) -> np.ndarray:
-    return nearest_centre(descriptors @ codebook["axes"], codebook["centres"])
-
-
 def nearest_centre(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The index of each float32 vector's nearest centre. Ties go to the first."""
     if len(centres) % 4:
@@ -39,7 +35,8 @@ def nearest_centre(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
 def _best_centre(vectors: np.ndarray, centres: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """argmax_k x . c_k + offset_k: a matrix product whose result never leaves the registers."""
     count, dimension = vectors.shape
-    tile, found = np.zeros((dimension, TILE), np.float32), np.empty(count + TILE, np.float32)
+    tile, found = aligned((dimension, TILE)), aligned((count + TILE,))
+    tile.fill(0)
     for start in range(0, count, TILE):
         for lane in range(min(TILE, count - start)):
             for d in range(dimension):

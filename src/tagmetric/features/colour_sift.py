@@ -1,6 +1,6 @@
 """OpponentSIFT, C-SIFT, rgSIFT and RGB-SIFT (van de Sande et al. 2010), from ten shared channels."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from tagmetric.arguments import NON_NEGATIVE, Limit
-from tagmetric.features.bag_of_words import BagOfWords
+from tagmetric.features.bag_of_words import BagOfWords, Piece
 from tagmetric.features.hue import opponent_colours
 from tagmetric.features.layout import V2H2, V3H1, WHOLE, Grid
 from tagmetric.features.sift import LENGTH, sift
@@ -35,10 +35,12 @@ class ColourSift(BagOfWords):
     _limits: ClassVar[Mapping[str, Limit]] = {"min_contrast": NON_NEGATIVE}
     layouts: ClassVar[dict[str, Grid]] = {"": WHOLE, "V2H2": V2H2, "V3H1": V3H1}
 
-    def descriptors(self, pixels: np.ndarray, points: np.ndarray) -> dict[str, np.ndarray]:
-        described = sift(pixels, points, self.min_contrast, colour_channels)
-        by_channel = dict(zip(CHANNELS, np.sqrt(described, out=described), strict=True))
-        return {name: np.hstack([by_channel[channel] for channel in used]) for name, used in DESCRIPTORS.items()}
+    def pieces(self, pixels: np.ndarray, points: np.ndarray) -> Iterator[Piece]:
+        for channel, described in zip(CHANNELS, sift(pixels, points, self.min_contrast, colour_channels), strict=True):
+            roots = np.sqrt(described, out=described)
+            for name, used in DESCRIPTORS.items():
+                if channel in used:
+                    yield Piece(name, used.index(channel) * LENGTH, roots)
 
 
 def colour_channels(pixels: np.ndarray) -> list[np.ndarray]:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import linalg
+from scipy import sparse
 
 from tagmetric.arguments import COUNT, NON_NEGATIVE, Limit
-from tagmetric.features.matrices import Matrices, Matrix, image_count, l1_normalised
-from tagmetric.work import blocks, progress
+from tagmetric.features.matrices import Matrices, Matrix, image_count, l1_normalised, row_totals
+from tagmetric.features.products import as_lanes, products
+from tagmetric.lanes import lane_blocks
+from tagmetric.work import blocks, in_threads, progress
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +27,10 @@ def fit_embedding(histograms: Matrices, dimension: int, whitening: float) -> dic
     """PCA of the joined square-rooted histograms, each axis divided by eigenvalue^whitening.
 
     There are far more bins than images, so it works on the Gram matrix, one feature at a time.
-    Axes beyond the data's rank are dropped.
+    Axes beyond the data's rank are dropped. Each is kept as a mix of the sample's histograms, which are far smaller.
     """
+    from scipy import linalg
+
     count = image_count(histograms)
     gram, means = np.zeros((count, count), np.float32), {}
     for name, matrix in progress(histograms.items(), "PCA"):
@@ -37,16 +41,39 @@ def fit_embedding(histograms: Matrices, dimension: int, whitening: float) -> dic
     values, vectors = linalg.eigh(gram, subset_by_index=(max(count - dimension, 0), count - 1), overwrite_a=True)
     kept = np.flatnonzero(values > 1e-5 * max(values[-1], 1))[::-1]
     mixes = vectors[:, kept] / values[kept] ** (0.5 + whitening) if len(kept) else np.zeros((count, 1), np.float32)
-    axes = {name: (_roots(matrix) - means[name]).T @ mixes for name, matrix in histograms.items()}
-    return {"means": means, "axes": axes}
+    sample = {name: sparse.csr_array(matrix) for name, matrix in histograms.items()}
+    return {"means": means, "sample": sample, "mixes": _without_last_byte(mixes)}
 
 
 def embed(histograms: Matrices, embedding: Mapping[str, Any]) -> np.ndarray:
-    def project(rows: slice) -> np.ndarray:
-        means, axes = embedding["means"], embedding["axes"]
-        return np.sum([(_roots(histograms[name][rows]) - means[name]) @ axes[name] for name in axes], axis=0)
+    """Models of formats 1 and 2 have the `axes` themselves, in place of `sample` and `mixes`."""
 
-    return unit_rows(np.concatenate([project(rows) for rows in blocks(image_count(histograms), 500)]))
+    def project(rows: slice) -> np.ndarray:
+        centred = ((name, _roots(histograms[name][rows]) - mean) for name, mean in embedding["means"].items())
+        if "axes" in embedding:
+            return np.sum([roots @ embedding["axes"][name] for name, roots in centred], axis=0)
+        gram = np.zeros((rows.stop - rows.start, len(embedding["mixes"])), np.float32)
+        for name, roots in centred:
+            gram += _products_with_roots(roots, embedding["sample"][name])
+        return (gram - gram.mean(axis=1, keepdims=True)) @ embedding["mixes"]  # that centres the sample too
+
+    return unit_rows(np.concatenate([project(rows) for rows in blocks(image_count(histograms), 512)]))
+
+
+def _products_with_roots(queries: np.ndarray, counts: sparse.csr_array) -> np.ndarray:
+    """`queries @ _roots(counts).T`, without the empty bins"""
+    roots = np.sqrt(counts.data, dtype=np.float32)
+    lengths = np.sqrt(np.maximum(row_totals(counts), 1), dtype=np.float32)
+
+    def block(rows: slice) -> np.ndarray:
+        return products(counts.indptr, counts.indices, roots, as_lanes(queries[rows])).T[: rows.stop - rows.start]
+
+    return np.concatenate(in_threads(block, lane_blocks(len(queries)), "embedding")) / lengths
+
+
+def _without_last_byte(values: np.ndarray) -> np.ndarray:
+    """In eigenvectors of float32 it is rounding noise, which no model file could compress."""
+    return (np.ascontiguousarray(values, np.float32).view(np.uint32) & 0xFFFFFF00).view(np.float32)
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:

@@ -1,12 +1,13 @@
 """The robust hue descriptor (van de Weijer and Schmid 2006)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 import cv2
 import numpy as np
 
-from tagmetric.features.bag_of_words import BagOfWords
+from tagmetric.features.bag_of_words import BagOfWords, Piece
 from tagmetric.features.scale_space import CELL, levels
 from tagmetric.lanes import compiled
 
@@ -27,8 +28,8 @@ class Hue(BagOfWords):
 
     lengths: ClassVar[dict[str, int]] = {"Hue": BINS}
 
-    def descriptors(self, pixels: np.ndarray, points: np.ndarray) -> dict[str, np.ndarray]:
-        return {"Hue": np.sqrt(hue(pixels, points))}
+    def pieces(self, pixels: np.ndarray, points: np.ndarray) -> Iterator[Piece]:
+        yield Piece("Hue", 0, np.sqrt(hue(pixels, points)))
 
 
 def opponent_colours(pixels: np.ndarray) -> list[np.ndarray]:

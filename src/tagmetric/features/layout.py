@@ -11,6 +11,6 @@ def cell_histograms(
 ) -> np.ndarray:
     """Count the codes, each below `size`, at positions (x, y) in each cell. Cells are joined row by row."""
     rows, columns = grid
-    row = np.minimum(y * rows // shape[0], rows - 1).astype(np.intp)
-    column = np.minimum(x * columns // shape[1], columns - 1).astype(np.intp)
+    row = np.minimum((y * rows).astype(np.int32) // shape[0], rows - 1)
+    column = np.minimum((x * columns).astype(np.int32) // shape[1], columns - 1)
     return np.bincount(((row * columns + column) * size + codes).ravel(), minlength=rows * columns * size)

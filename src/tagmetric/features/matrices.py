@@ -123,6 +123,15 @@ def dense(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
+def as_sparse(matrix: Matrix) -> sparse.csr_array:
+    """SciPy's conversion is slow, and a matrix without zeros needs none."""
+    if sparse.issparse(matrix) or not matrix.all() or matrix.size >= 2**31:
+        return sparse.csr_array(matrix)
+    count, width = matrix.shape
+    columns, starts = np.tile(np.arange(width, dtype=np.int32), count), width * np.arange(count + 1, dtype=np.int32)
+    return sparse.csr_array((matrix.flatten(), columns, starts), matrix.shape)
+
+
 def stack(parts: Sequence[Matrix]) -> Matrix:
     return sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
 
@@ -143,10 +152,19 @@ def image_count(matrices: Matrices) -> int:
 
 def l1_normalised(matrix: Matrix) -> sparse.csr_array:
     """Rows that sum to 1. An empty histogram stays empty."""
-    rows = sparse.csr_array(matrix)
-    totals = np.repeat(rows.astype(np.float64).sum(axis=1), np.diff(rows.indptr))
+    rows = as_sparse(matrix)
     # One rounding only, so that 1/100 and 2/200 are the same number: small shapes magnify any difference.
-    return sparse.csr_array(((rows.data / totals).astype(np.float32), rows.indices, rows.indptr), rows.shape)
+    totals = row_totals(rows)
+    is_exact_in_float32 = is_counts(rows) and totals.max(initial=0) <= 2**24
+    shares = np.repeat(totals.astype(np.float32 if is_exact_in_float32 else np.float64), np.diff(rows.indptr))
+    np.divide(rows.data, shares, out=shares)
+    return sparse.csr_array((shares.astype(np.float32, copy=False), rows.indices, rows.indptr), rows.shape)
+
+
+def row_totals(matrix: sparse.csr_array) -> np.ndarray:
+    totals, is_filled = np.zeros(matrix.shape[0]), np.diff(matrix.indptr) > 0
+    totals[is_filled] = np.add.reduceat(matrix.data, matrix.indptr[:-1][is_filled], dtype=np.float64)
+    return totals
 
 
 def load_feature(shards: Iterable[PathLike], name: str) -> Matrix:

@@ -5,17 +5,32 @@ gradient towards +x, and orientation 2 one towards +y (down). Votes are shared l
 cells and orientations, under a Gaussian window of half the patch's width.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
 
 from tagmetric.arguments import NON_NEGATIVE, Limit
-from tagmetric.features.bag_of_words import BagOfWords
+from tagmetric.features.bag_of_words import BagOfWords, Piece
 from tagmetric.features.scale_space import CELL, levels
-from tagmetric.lanes import absolute, compiled, fma, full, load, maximum, minimum, store, total
+from tagmetric.lanes import (
+    REGISTER,
+    absolute,
+    aligned,
+    compiled,
+    fma,
+    full,
+    load,
+    load_repeated,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+    total,
+    where,
+)
 
 LENGTH = 128
 _SPAN = 5 * CELL  # votes reach half a cell beyond the patch
@@ -34,7 +49,7 @@ def _cell_weights() -> np.ndarray:
 _WEIGHTS = _cell_weights()
 # An odd polynomial within 1e-4 of atan on [0, 1]
 _ATAN = (np.array([0.9992150, -0.3211819, 0.1462766, -0.0389929]) * 4 / np.pi).astype(np.float32)
-_ORIENTATIONS = np.arange(8, dtype=np.float32)
+_ORIENTATIONS = np.tile(np.arange(8, dtype=np.float32), 2)  # for two pixels at once
 
 
 @dataclass(kw_only=True)
@@ -44,9 +59,9 @@ class Sift(BagOfWords):
     lengths: ClassVar[dict[str, int]] = {"Sift": LENGTH}
     _limits: ClassVar[Mapping[str, Limit]] = {"min_contrast": NON_NEGATIVE}
 
-    def descriptors(self, pixels: np.ndarray, points: np.ndarray) -> dict[str, np.ndarray]:
+    def pieces(self, pixels: np.ndarray, points: np.ndarray) -> Iterator[Piece]:
         (described,) = sift(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), points, self.min_contrast)
-        return {"Sift": np.sqrt(described, out=described)}  # k-means then measures Hellinger distance
+        yield Piece("Sift", 0, np.sqrt(described, out=described))  # k-means then measures Hellinger distance
 
 
 def grey(pixels: np.ndarray) -> list[np.ndarray]:
@@ -58,17 +73,18 @@ def sift(
     points: np.ndarray,
     min_contrast: float,
     channels: Callable[[np.ndarray], list[np.ndarray]] = grey,
-) -> np.ndarray:
-    """(channels, points, 128). `channels` derives the planes to describe from each resampled image.
+) -> Iterator[np.ndarray]:
+    """(points, 128) for each channel in turn. `channels` derives the planes to describe from each resampled image.
 
     A descriptor has unit length, except that one whose gradients are weaker than `min_contrast` fades to 0.
     """
-    out = np.empty((len(channels(image[:1, :1].astype(np.float32))), len(points), LENGTH), np.float32)
-    for level, rows, centres in levels(image, points):
-        for plane, descriptors in zip(channels(level), out, strict=True):
-            _pool(plane, centres, rows, descriptors)
-    _normalise(out, np.float32(min_contrast))
-    return out
+    scales = [(channels(level), centres, rows) for level, rows, centres in levels(image, points)]
+    for channel in range(len(channels(image[:1, :1].astype(np.float32)))):
+        descriptors = aligned((len(points), LENGTH))
+        for planes, centres, rows in scales:
+            _pool(planes[channel], centres, rows, descriptors)
+        _normalise(descriptors, np.float32(min_contrast))
+        yield descriptors
 
 
 @compiled
@@ -78,15 +94,18 @@ def _pool(plane: np.ndarray, centres: np.ndarray, rows: np.ndarray, out: np.ndar
     Only the last _SPAN lines of votes are kept, so they stay in the cache. Neighbours on a grid overlap, so a
     point reuses the columns that the one before has summed.
     """
-    line = 8 * (plane.shape[1] + _SPAN)
-    votes, bands = np.zeros((_SPAN, line), np.float32), np.empty((4, line), np.float32)
-    scratch, starts = np.empty((2, plane.shape[1]), np.float32), np.empty(_SPAN, np.intp)
+    padded = -(-plane.shape[1] // REGISTER) * REGISTER
+    line = 8 * (padded + _SPAN)
+    votes, bands, gradients = aligned((_SPAN, line)), aligned((4, line)), aligned((4, padded))
+    votes.fill(0)
+    gradients.fill(0)
+    starts = np.empty(_SPAN, np.intp)
     last_left, last_top = 0, -_SPAN
     for point in range(len(rows)):
         left, top = centres[point, 0], centres[point, 1]
         if top != last_top:
             for y in range(max(last_top + _SPAN, top), top + _SPAN):
-                _vote(plane, y - _MARGIN, scratch[0], scratch[1], votes[y % _SPAN])
+                _vote(plane, y - _MARGIN, gradients, votes[y % _SPAN])
             for y in range(_SPAN):
                 starts[y] = (top + y) % _SPAN * line
         known = max(last_left + _SPAN - left, 0) if top == last_top and left >= last_left else 0
@@ -111,30 +130,41 @@ def _pool(plane: np.ndarray, centres: np.ndarray, rows: np.ndarray, out: np.ndar
 
 
 @compiled
-def _vote(plane: np.ndarray, y: int, magnitude: np.ndarray, angle: np.ndarray, votes: np.ndarray) -> None:
-    """Share the gradient of each pixel of one line between its two nearest orientations."""
+def _vote(plane: np.ndarray, y: int, gradients: np.ndarray, votes: np.ndarray) -> None:
+    """Share the gradient of each pixel of one line between its two nearest orientations.
+
+    `gradients` is room for four lines of whole registers. It is 0 beyond the plane's width.
+    """
     height, width = plane.shape
     if not 0 <= y < height:
         votes[:] = 0
         return
     above, here, below = plane[max(y - 1, 0)], plane[y], plane[min(y + 1, height - 1)]
-    magnitude[0], magnitude[-1] = here[min(1, width - 1)] - here[0], here[-1] - here[max(width - 2, 0)]
+    across, down, magnitudes, angles = gradients[0], gradients[1], gradients[2], gradients[3]
+    across[0], across[width - 1] = here[min(1, width - 1)] - here[0], here[-1] - here[max(width - 2, 0)]
     for x in range(width - 2):
-        magnitude[x + 1] = here[x + 2] - here[x]
+        across[x + 1] = here[x + 2] - here[x]
     for x in range(width):
-        dx, dy = magnitude[x], below[x] - above[x]
-        magnitude[x] = np.sqrt(dx * dx + dy * dy)
-        # atan2 in eighths of a turn, in a form that vectorises
-        tangent = min(abs(dx), abs(dy)) / (max(abs(dx), abs(dy)) + _TINY)
-        square = tangent * tangent
-        turn = tangent * (_ATAN[0] + square * (_ATAN[1] + square * (_ATAN[2] + square * _ATAN[3])))
-        turn = np.float32(2) - turn if abs(dy) > abs(dx) else turn
-        turn = np.float32(4) - turn if dx < 0 else turn
-        angle[x] = np.float32(8) - turn if dy < 0 else turn
-    orientations = load(_ORIENTATIONS, 0, 8)
-    for x in range(width):
-        apart = absolute(orientations - angle[x])
-        store(votes, 8 * (x + _MARGIN), maximum(absolute(apart - 4) - 3, 0) * magnitude[x])
+        down[x] = below[x] - above[x]
+    for x in range(0, width, REGISTER):
+        dx, dy = load(across, x, REGISTER), load(down, x, REGISTER)
+        store(magnitudes, x, sqrt(dx * dx + dy * dy))
+        store(angles, x, _eighths_of_a_turn(dx, dy))
+    orientations = load(_ORIENTATIONS, 0, 16)
+    for x in range(0, width, 2):
+        apart = absolute(orientations - load_repeated(angles, x, 2, 8))
+        store(votes, 8 * (x + _MARGIN), maximum(absolute(apart - 4) - 3, 0) * load_repeated(magnitudes, x, 2, 8))
+
+
+@compiled
+def _eighths_of_a_turn(dx: Any, dy: Any) -> Any:
+    """atan2, from 0 to 8"""
+    tangent = minimum(absolute(dx), absolute(dy)) / (maximum(absolute(dx), absolute(dy)) + _TINY)
+    square = tangent * tangent
+    turn = tangent * (_ATAN[0] + square * (_ATAN[1] + square * (_ATAN[2] + square * _ATAN[3])))
+    turn = where(absolute(dy) - absolute(dx), 2 - turn, turn)
+    turn = where(0 - dx, 4 - turn, turn)
+    return where(0 - dy, 8 - turn, turn)
 
 
 @compiled

@@ -9,6 +9,7 @@ class Facts(NamedTuple):
     families: tuple[str, ...] = ("standard",)
     first_stage: Literal["alignment", "metric"] | None = None
     distances: Literal["default", "bank"] | None = None  # those that the study computes beforehand
+    measures: Literal["means", "neighbours"] | None = None  # what scoring reads of the default distances
     words_only: bool = False  # its scores are ranks, which `batch` has no use for
     batch_rule: tuple[str, ...] = ("promotion",)
 
@@ -21,7 +22,7 @@ class Facts(NamedTuple):
 _CRM, _CSML, _TWO_PASS = "tagmetric.methods.crm", "tagmetric.methods.csml", "tagmetric.methods.two_pass"
 _SHARE = ("share_of_maximum",)
 METHODS = {
-    "crm": Facts(f"{_CRM}.estimator.Crm", ("crm",), distances="default"),
+    "crm": Facts(f"{_CRM}.estimator.Crm", ("crm",), distances="default", measures="means"),
     "skl_crm": Facts(
         f"{_CRM}.skl_crm.SklCrm", ("crm", "kernels", "skl_crm"), first_stage="alignment", distances="bank"
     ),
@@ -29,14 +30,20 @@ METHODS = {
     "region_crm": Facts(f"{_CRM}.regions.RegionCrm", ("regions",), ("rectangles",)),
     "mbrm": Facts(f"{_CRM}.regions.Mbrm", ("regions",), ("rectangles",)),
     "cmrm": Facts(f"{_CRM}.regions.Cmrm", families=("blobs",)),
-    "jec": Facts("tagmetric.methods.jec.estimator.Jec", distances="default", words_only=True),
-    "predefined_propagation": Facts(f"{_CSML}.predefined.PredefinedPropagation", ("propagation",), distances="default"),
+    "jec": Facts("tagmetric.methods.jec.estimator.Jec", distances="default", measures="means", words_only=True),
+    "predefined_propagation": Facts(
+        f"{_CSML}.predefined.PredefinedPropagation", ("propagation",), distances="default", measures="means"
+    ),
     "csml": Facts(f"{_CSML}.estimator.Csml", ("propagation", "csml"), ("embedding",), first_stage="metric"),
     "csml_printed": Facts(
         f"{_CSML}.estimator.Csml", ("propagation", "csml_printed"), ("embedding",), first_stage="metric"
     ),
-    "tagprop": Facts("tagmetric.methods.tagprop.estimator.TagProp", ("tagprop",), distances="default"),
-    "two_pass_knn": Facts(f"{_TWO_PASS}.estimator.TwoPassKnn", ("two_pass",), distances="default", batch_rule=_SHARE),
+    "tagprop": Facts(
+        "tagmetric.methods.tagprop.estimator.TagProp", ("tagprop",), distances="default", measures="neighbours"
+    ),
+    "two_pass_knn": Facts(
+        f"{_TWO_PASS}.estimator.TwoPassKnn", ("two_pass",), distances="default", measures="means", batch_rule=_SHARE
+    ),
     "two_pass_knn_ml": Facts(
         f"{_TWO_PASS}.large_margin.TwoPassKnnMl", ("two_pass",), distances="default", batch_rule=_SHARE
     ),

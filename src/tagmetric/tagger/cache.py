@@ -14,6 +14,7 @@ import numpy as np
 from tagmetric.data.images import MIN_SIDE, READER_VERSION, read_image
 from tagmetric.errors import InputError, one_line
 from tagmetric.files import PathLike
+from tagmetric.tagger.loading import load_model
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +50,7 @@ def outcomes(model: PathLike, digest: str, paths: Sequence[Path]) -> Iterator[tu
             else:
                 fresh[path] = key
         if fresh:
-            from tagmetric.tagger.model import Model
-
-            for path, problem, confidences, _ in Model.load(model).judge(list(fresh)):
+            for path, problem, confidences, _ in load_model(model).judge(list(fresh)):
                 cache.put(fresh[path], confidences)
                 yield path, problem or confidences
 

@@ -64,7 +64,7 @@ class Array(Field):
     def _check_entries(self, entries: np.ndarray, where: str) -> None:
         if entries.dtype.kind not in self.kinds or entries.dtype.char in "eg" or not entries.dtype.isnative:
             raise ValueError(f"{where} has the type {entries.dtype}")
-        if not np.isfinite(entries).all():
+        if entries.dtype.kind == "f" and not np.isfinite(entries).all():
             raise ValueError(f"{where} has values that are not finite")
 
 

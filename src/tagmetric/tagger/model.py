@@ -17,7 +17,7 @@ from tagmetric.files import PathLike
 from tagmetric.predictor import Predictor
 from tagmetric.released import Annotator, AnnotatorPredictor
 from tagmetric.tagger.fields import Sizes
-from tagmetric.tagger.model_file import as_damage, read_about, read_content, write_model
+from tagmetric.tagger.model_file import About, as_damage, read_about, read_content, write_model
 from tagmetric.tagger.stored_describer import DESCRIBER
 from tagmetric.tagger.stored_predictor import CALIBRATION, PREDICTOR, width_of
 from tagmetric.tagger.version_1 import migrated
@@ -78,7 +78,11 @@ class Model:
     @classmethod
     def load(cls, path: PathLike) -> "Model":
         header = read_about(path)
-        content, sizes = read_content(path, header), Sizes(words=len(header.words))
+        return cls.of(path, header, read_content(path, header))
+
+    @classmethod
+    def of(cls, path: PathLike, header: About, content: dict[str, Any]) -> "Model":
+        sizes = Sizes(words=len(header.words))
         with as_damage(path):
             content = migrated(header.description, content) if header.version == 1 else content
             stored = content["predictor"]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +12,10 @@ import numpy as np
 
 from tagmetric.errors import InputError
 from tagmetric.files import PathLike, flatten, load_plain_arrays, save_arrays, unflatten
+from tagmetric.tagger.packing import Entry, pack, unpack
+from tagmetric.work import blocks
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _HEADER = ("format_version", "about")
 
 
@@ -29,7 +32,8 @@ class About(NamedTuple):
 
 def write_model(path: PathLike, description: Mapping[str, Any], content: Mapping[str, Any]) -> None:
     """The description has the `method`, the `words` and the `quality`."""
-    arrays = flatten(content)
+    entries, packed = pack(flatten(content))
+    arrays = {"entries": np.array(json.dumps(entries).encode()), "packed": packed}
     about = json.dumps({**description, "digest": _digest(FORMAT_VERSION, description, arrays)})
     save_arrays(path, {"format_version": np.array(FORMAT_VERSION), "about": np.array(about.encode()), **arrays})
 
@@ -39,7 +43,7 @@ def read_about(path: PathLike) -> About:
         raise InputError(f"{path}: no such model file")
     try:
         version, text = (load_plain_arrays(path, name)[name].item() for name in _HEADER)
-        if version in (1, FORMAT_VERSION):
+        if version in range(1, FORMAT_VERSION + 1):
             return _about(version, json.loads(text))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: not a tagmetric model, or a damaged one") from error
@@ -48,10 +52,17 @@ def read_about(path: PathLike) -> About:
 
 def read_content(path: PathLike, about: About) -> dict[str, Any]:
     with as_damage(path):
-        arrays = {name: array for name, array in load_plain_arrays(path).items() if name not in _HEADER}
-        if _digest(about.version, about.description, arrays) != about.digest:
-            raise ValueError("its content does not match its digest")
-        return unflatten(arrays)
+        return unflatten(read_arrays(path, about))
+
+
+def read_arrays(path: PathLike, about: About) -> dict[str, np.ndarray]:
+    """Formats 1 and 2 have them as members of the archive, and format 3 packs them into one."""
+    arrays = {name: array for name, array in load_plain_arrays(path).items() if name not in _HEADER}
+    if _digest(about.version, about.description, arrays) != about.digest:
+        raise ValueError("its content does not match its digest")
+    if about.version < 3:
+        return arrays
+    return unpack([Entry(*entry) for entry in json.loads(arrays["entries"].item())], arrays["packed"])
 
 
 @contextmanager
@@ -76,5 +87,11 @@ def _digest(version: int, description: Mapping[str, Any], arrays: Mapping[str, n
     for name, array in arrays.items():
         if version > 1:
             digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
-        digest.update(array.tobytes())
+        content = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+        # On some CPUs, SHA-256 of it all would be a sixth of the time to a first answer.
+        digest.update(content.data if version < 3 else _checksums(content))
     return digest.hexdigest()
+
+
+def _checksums(content: np.ndarray) -> bytes:
+    return b"".join(zlib.crc32(content[part].data).to_bytes(4) for part in blocks(len(content), 1 << 22))

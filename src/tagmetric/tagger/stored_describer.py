@@ -1,4 +1,4 @@
-"""Format 2 of the features: each family's stable id and full settings, and what it has learned."""
+"""The stored features: each family's stable id and full settings, and what it has learned."""
 
 from dataclasses import asdict
 from typing import Any
@@ -8,7 +8,7 @@ from tagmetric.data.images import MIN_SIDE
 from tagmetric.features.catalogue import EMBEDDING, extracted_from, feature_names
 from tagmetric.features.describer import Describer, Extractor
 from tagmetric.files import flatten
-from tagmetric.tagger.fields import Array, ByName, Field, Sizes, Value
+from tagmetric.tagger.fields import Array, ByName, Field, Sizes, Sparse, Value
 from tagmetric.tagger.stored_predictor import width_of
 
 
@@ -51,11 +51,17 @@ class _Describer(Field):
 
 def _check_embedding(embedding: Any, made: set[str], where: str, sizes: Sizes) -> None:
     names = feature_names(extracted_from("embedding"))
-    if not made >= set(names) == set(embedding["axes"]):
+    if not made >= set(names) == set(embedding["means"]):
         raise ValueError(f"{where} lacks a histogram")
     for name in names:
         Array(width_of(name)).loaded(embedding["means"][name], f"{where}/means/{name}", sizes)
-        Array(width_of(name), width_of(EMBEDDING)).loaded(embedding["axes"][name], f"{where}/axes/{name}", sizes)
+        if "axes" in embedding:
+            Array(width_of(name), width_of(EMBEDDING)).loaded(embedding["axes"][name], f"{where}/axes/{name}", sizes)
+        else:
+            counts = Sparse("sample", width_of(name), kinds="u")
+            counts.loaded(embedding["sample"][name], f"{where}/sample/{name}", sizes)
+    if "axes" not in embedding:
+        Array("sample", width_of(EMBEDDING)).loaded(embedding["mixes"], f"{where}/mixes", sizes)
 
 
 DESCRIBER = _Describer()

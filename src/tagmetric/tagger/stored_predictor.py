@@ -1,4 +1,4 @@
-"""Format 2 of a fitted method and its decision rule. The ids and field names here never change."""
+"""The stored form of a fitted method and its decision rule. The ids and field names here never change."""
 
 from typing import Any
 

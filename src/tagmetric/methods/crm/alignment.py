@@ -17,10 +17,12 @@ log = logging.getLogger(__name__)
 Candidates = Mapping[str, Sequence[Pair]]  # each feature a, with its kernels b
 
 
-def greedy_alignment(objective: Objective, candidates: Candidates, max_features: int) -> list[Trial]:
-    """Psi* after each round that changed it, so the last is the best."""
-    rounds: list[Trial] = []
-    best = Trial(pairs=(), f1=-1.0, beta=0.0, mu=0.0)  # line 3
+def greedy_alignment(
+    objective: Objective, candidates: Candidates, max_features: int, first_rounds: Sequence[Trial] = ()
+) -> list[Trial]:
+    """Psi* after each round that changed it, so the last is the best. It goes on from any `first_rounds`."""
+    rounds = list(first_rounds)
+    best = rounds[-1] if rounds else Trial(pairs=(), f1=-1.0, beta=0.0, mu=0.0)  # line 3
     while True:
         before = best
         if len(best.pairs) < max_features:
@@ -59,6 +61,11 @@ class Alignment(NamedTuple):
 
     rounds: list[Trial]
     ranges: dict[Pair, Range]  # of the last round's pairs
+
+    def shared_rounds(self, max_features: int) -> list[Trial]:
+        """The rounds that the same search takes too, under another limit on its features."""
+        sizes = [len(trial.pairs) for trial in self.rounds]
+        return self.rounds[: sizes.index(min(max_features, sizes[-1])) + 1]
 
     def described(self) -> dict[str, Any]:
         """As JSON"""

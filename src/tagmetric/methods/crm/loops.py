@@ -24,7 +24,7 @@ from tagmetric.lanes import (
 @compiled
 def excess_distances(base: np.ndarray, codes: np.ndarray, step: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """base + step * codes[rows], less each query's minimum."""
-    out = np.empty_like(base)
+    out = empty_rows((len(rows),))
     nearest, steps = spread(np.inf), read(step, 0)
     for j in range(len(rows)):
         distance = fma(read(codes, rows[j]), steps, read(base, j))

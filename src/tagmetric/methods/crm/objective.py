@@ -5,18 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagmetric.decisions.batch import Promotion
-from tagmetric.decisions.rule import Rule
-from tagmetric.distances.bank import Packed, query_blocks
+from tagmetric.distances.bank import Packed
 from tagmetric.distances.kernels import Pair
-from tagmetric.lanes import empty_rows, in_lanes, zero_rows
-from tagmetric.methods.crm import loops
-from tagmetric.methods.crm.relevance import word_frequencies
-from tagmetric.metrics import WordCounts
+from tagmetric.methods.crm.fold import Fold
 from tagmetric.selection import Validation
 from tagmetric.work import in_threads
 
-_COMPILED_RULES = Rule(), Rule((Promotion,))
+MARGIN = 0.025
+_USUAL_FOLD = 500  # the images of a fold for which a margin is stated
+_Weighted = tuple[tuple[Pair, float], ...]
 
 
 class Trial(NamedTuple):
@@ -29,13 +26,22 @@ class Trial(NamedTuple):
 
 
 class Objective:
-    """The F_1 of lines 10 and 22 of Algorithm 1. It is the fast form of `relevance.py`, which has the equations."""
+    """The F_1 of lines 10 and 22 of Algorithm 1. It is the fast form of `relevance.py`, which has the equations.
 
-    def __init__(self, validation: Validation, betas: Sequence[float], mus: Sequence[float]) -> None:
+    With a `margin`, it serves a search for the best trial. After each fold it gives up every candidate and beta that
+    trails the leader by more than the other folds are likely to make up. Their F1 is then -inf.
+    """
+
+    def __init__(
+        self, validation: Validation, betas: Sequence[float], mus: Sequence[float], margin: float | None = None
+    ) -> None:
         self.bank, self.betas, self.mus = validation.bank, betas, mus
         self.weights: dict[Pair, float] = {}  # 1 for every pair not named
         validation = validation.under(validation.rule.without_learning())
-        self._folds = [_Fold(validation, number) for number in range(len(validation.folds))]
+        self._folds = [Fold(validation, number) for number in range(len(validation.folds))]
+        self._margin = margin
+        self._record = np.zeros(len(self._folds))  # the running sum of F1 over the folds, of the best trial yet
+        self._grids: dict[_Weighted, np.ndarray] = {}
 
     def trial(self, pairs: Sequence[Pair]) -> Trial:
         return self.extensions(pairs[:-1], pairs[-1:])[0]
@@ -49,93 +55,53 @@ class Objective:
         return trials
 
     def grids(self, kept: Sequence[Pair], candidates: Sequence[Pair]) -> list[np.ndarray]:
-        """For each candidate, the (betas, mus) F1, averaged over the folds."""
-        kept_distances = [self._scaled(pair) for pair in kept]
-        sums_of_kept = [fold.summed(kept_distances) for fold in self._folds]
-        mus = np.array(self.mus, np.float32)
+        """For each candidate, the (betas, mus) F1, averaged over the folds. Nothing is tried twice."""
+        keys = {pair: self._weighted([*kept, pair]) for pair in candidates}
+        if new := [pair for pair, key in keys.items() if key not in self._grids]:
+            self._grids.update(zip((keys[pair] for pair in new), self._race(kept, new), strict=True))
+        return [self._grids[keys[pair]] for pair in candidates]
 
-        def grid(pair: Pair) -> np.ndarray:
+    def _race(self, kept: Sequence[Pair], candidates: Sequence[Pair]) -> np.ndarray:
+        totals = np.zeros((len(candidates), len(self.betas), len(self.mus)))
+        running_totals = []
+        for number, fold in enumerate(self._folds):
+            is_running = np.isfinite(totals[..., 0])
+            totals[is_running] += self._fold_f1s(fold, kept, candidates, is_running)
+            leader = max(totals.max(), self._record[number])
+            totals[totals.max(axis=2) < leader - self._allowance(self._folds[number + 1 :])] = -np.inf
+            running_totals.append(totals.flatten())
+            if totals.max() == -np.inf:
+                break
+        if totals.max() > self._record[-1]:
+            self._record = np.array(running_totals)[:, totals.argmax()]
+        return totals / len(self._folds)
+
+    def _allowance(self, later_folds: Sequence[Fold]) -> float:
+        """The noise of a sum grows with the root of its terms, and that of a fold falls with the root of its size."""
+        if self._margin is None or not later_folds:
+            return np.inf
+        return self._margin * np.sqrt(sum(_USUAL_FOLD / len(fold) for fold in later_folds))
+
+    def _fold_f1s(
+        self, fold: Fold, kept: Sequence[Pair], candidates: Sequence[Pair], is_running: np.ndarray
+    ) -> np.ndarray:
+        """A row over the mus for each candidate and beta that `is_running`."""
+        sums, mus = fold.summed([self._scaled(pair) for pair in kept]), np.array(self.mus, np.float32)
+
+        def f1s(number: int) -> np.ndarray:
             # Eq. 8 with the mean of the distances: exp(-sum / (total_weight beta)) = 2^(-rate sum).
-            total_weight = sum(self.weights.get(member, 1.0) for member in (*kept, pair))
-            rates = (np.log2(np.e) / total_weight / np.array(self.betas)).astype(np.float32)
-            added = self._scaled(pair)
-            by_fold = [fold.f1(sums, added, rates, mus) for fold, sums in zip(self._folds, sums_of_kept, strict=True)]
-            return np.mean(by_fold, axis=0)
+            total_weight = sum(weight for _, weight in self._weighted([*kept, candidates[number]]))
+            rates = np.log2(np.e) / total_weight / np.array(self.betas)[is_running[number]]
+            return fold.f1(sums, self._scaled(candidates[number]), rates.astype(np.float32), mus)
 
-        return in_threads(grid, candidates, f"trying pair {len(kept) + 1}")
+        numbers = np.flatnonzero(is_running.any(axis=1)).tolist()
+        return np.concatenate(in_threads(f1s, numbers, f"trying pair {len(kept) + 1}"))
+
+    def _weighted(self, pairs: Sequence[Pair]) -> _Weighted:
+        return tuple((pair, self.weights.get(pair, 1.0)) for pair in pairs)
 
     def _scaled(self, pair: Pair) -> Packed:
         """The pair's distances, with steps in units of their range."""
         packed = self.bank[pair]
         factor = np.float32(self.weights.get(pair, 1.0) / packed.range().span)
         return packed._replace(step=packed.step * factor)
-
-
-class _Fold:
-    """One fold's labels and references, in the layout that the compiled loops read."""
-
-    def __init__(self, validation: Validation, number: int) -> None:
-        self._validation, self._rows = validation, validation.folds[number]
-        labels, rest = validation.labels, validation.rest(self._rows)
-        self._words = validation.candidates(self._rows, validation.rule.is_batch)
-        queries = query_blocks([self._rows])
-        first_block = len(query_blocks(validation.folds[:number]))
-        self._blocks = range(first_block, first_block + len(queries))
-
-        # The references go by their number of words, as `loops.word_scores` wants them.
-        lengths = labels[rest].sum(axis=1)
-        self._references = rest[np.argsort(lengths, kind="stable")]
-        self._starts = np.concatenate([[0], np.cumsum(np.bincount(lengths))])
-        row_of_word = np.full(labels.shape[1], len(self._words), np.uint32)  # other words vote into a spare row
-        row_of_word[self._words] = np.arange(len(self._words))
-        self._votes = row_of_word[np.nonzero(labels[self._references])[1]]
-        self._priors = word_frequencies(labels[rest])[self._words].astype(np.float32)
-
-        query_of_lane = np.array([in_lanes(rows) for rows in queries])
-        self._is_real = (np.arange(query_of_lane.size) < len(self._rows)).reshape(query_of_lane.shape).astype(np.uint8)
-        truth = labels[query_of_lane][..., self._words]
-        self._truth = np.ascontiguousarray(truth.transpose(0, 2, 1), np.uint8)
-        self._true_counts = labels[self._rows][:, self._words].sum(axis=0)
-
-    def summed(self, pairs: Sequence[Packed]) -> np.ndarray:
-        """The sum of scaled distances, up to a constant for each query, which cancels in P(J | I)."""
-        sums = zero_rows((len(self._blocks), len(self._references)))
-        for packed in pairs:
-            sums = np.stack(self._plus(sums, packed))
-        return sums
-
-    def f1(self, sums: np.ndarray, added: Packed, rates: np.ndarray, mus: np.ndarray) -> np.ndarray:
-        """The F1 for each beta, given as its rate, and each mu, when one pair is added to the summed ones."""
-        distances = self._plus(sums, added)
-        scores = empty_rows((len(self._blocks), len(mus), len(self._words)))
-        judged = self._top_five_f1s if self._validation.rule in _COMPILED_RULES else self._plain_f1s
-        f1s = np.empty((len(rates), len(mus)))
-        for b, rate in enumerate(rates):
-            for block_distances, out in zip(distances, scores, strict=True):
-                loops.word_scores(block_distances, rate, self._starts, self._votes, self._priors, mus, out)
-            f1s[b] = judged(scores)
-        return f1s
-
-    def _top_five_f1s(self, scores: np.ndarray) -> np.ndarray:
-        """Eq. 9 for each mu, after Eq. 6 if the rule promotes."""
-        low, scale = np.zeros(len(self._words), np.float32), np.ones(len(self._words), np.float32)
-        counts = np.empty((2, scores.shape[1], len(self._words)))
-        for m in range(scores.shape[1]):
-            if self._validation.rule.is_batch:
-                loops.promotion(scores, m, low, scale)
-            counts[:, m] = loops.count_top_five(scores, m, low, scale, self._truth, self._is_real)
-        return WordCounts(self._true_counts, *counts).f1
-
-    def _plain_f1s(self, scores: np.ndarray) -> np.ndarray:
-        """Eq. 9 for each mu, under any other rule."""
-        by_image = np.concatenate(scores, axis=-1).transpose(0, 2, 1)[:, : len(self._rows)]
-        all_words = np.zeros((*by_image.shape[:2], self._validation.labels.shape[1]), np.float32)
-        all_words[..., self._words] = by_image
-        decision = self._validation.rule.learned()
-        return np.array([self._validation.f1(self._rows, at_mu, decision) for at_mu in all_words])
-
-    def _plus(self, sums: np.ndarray, packed: Packed) -> list[np.ndarray]:
-        return [
-            loops.excess_distances(block_sums, packed.codes[block], packed.step[block], self._references)
-            for block_sums, block in zip(sums, self._blocks, strict=True)
-        ]

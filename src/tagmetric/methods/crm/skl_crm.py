@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import ClassVar
 
-from tagmetric.arguments import COUNT, FRACTION, Limit, list_of, number, one_of
+from tagmetric.arguments import COUNT, FRACTION, NON_NEGATIVE, Limit, list_of, number, one_of, or_none
 from tagmetric.distances.kernels import LAMBDAS, SHAPES, Pair, all_kernels, default_pairs
 from tagmetric.estimator import Learned, TwoStage
 from tagmetric.features.matrices import FeatureSet
 from tagmetric.methods.crm.alignment import Alignment, Candidates, greedy_alignment
 from tagmetric.methods.crm.estimator import RelevanceEstimator, learned_from
-from tagmetric.methods.crm.objective import Objective
+from tagmetric.methods.crm.objective import MARGIN, Objective
 from tagmetric.selection import Validation
 
 
@@ -42,6 +42,10 @@ class SklCrm(TwoStage[Alignment], RelevanceEstimator):
         feature's default alone.
     max_features : int
         The most features to select.
+    margin : float or None
+        A trial is given up once it trails the leader's F1, summed over the folds so far, by this much times the
+        root of the number of folds left. Folds of under 500 images get more. None tries everything on every fold,
+        as Algorithm 1 does, and takes over twice as long.
     cv : int
         The number of validation folds. Each has a fifth of the images, and at most 500. The paper has one.
     random_state : int, RandomState or None
@@ -72,6 +76,7 @@ class SklCrm(TwoStage[Alignment], RelevanceEstimator):
     lambdas: Sequence[float] = LAMBDAS
     kernels: str = "all"
     max_features: int = 15
+    margin: float | None = MARGIN
 
     _stage = Alignment
     _limits: ClassVar[Mapping[str, Limit]] = {
@@ -79,14 +84,17 @@ class SklCrm(TwoStage[Alignment], RelevanceEstimator):
         "lambdas": list_of(FRACTION, may_be_empty=True),
         "kernels": one_of("all", "standard", "default"),
         "max_features": COUNT,
+        "margin": or_none(NON_NEGATIVE),
     }
 
-    def _first_stage(self, features: FeatureSet, validation: Validation) -> Alignment:
-        """Align the kernels."""
+    def _first_stage(self, features: FeatureSet, validation: Validation, twin: Alignment | None = None) -> Alignment:
+        """Align the kernels. A `twin` is from the same search with another `max_features`."""
         candidates = self._candidates(features)
+        first_rounds = twin.shared_rounds(self.max_features) if twin else []
         with validation.bank.holding(chain(*candidates.values())) as bank:
             validation = validation.with_bank(bank)
-            rounds = greedy_alignment(Objective(validation, self.betas, self.mus), candidates, self.max_features)
+            objective = Objective(validation, self.betas, self.mus, self.margin)
+            rounds = greedy_alignment(objective, candidates, self.max_features, first_rounds)
             return Alignment(rounds, validation.ranges(rounds[-1].pairs))
 
     def _second_stage(self, features: FeatureSet, validation: Validation, alignment: Alignment) -> Learned:

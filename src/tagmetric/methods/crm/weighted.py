@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import product
 from typing import ClassVar
 
-from tagmetric.arguments import NON_NEGATIVE, Limit, list_of
+from tagmetric.arguments import NON_NEGATIVE, Limit, list_of, or_none
 from tagmetric.estimator import Learned
 from tagmetric.features.matrices import FeatureSet
 from tagmetric.methods.crm.estimator import Crm, learned_from
-from tagmetric.methods.crm.objective import Objective
+from tagmetric.methods.crm.objective import MARGIN, Objective
 from tagmetric.selection import Validation
 
 
@@ -18,11 +18,12 @@ class WeightedCrm(Crm):
     """Coordinate ascent on validation F1: each pair in turn takes the best of `weights`, until none changes."""
 
     weights: Sequence[float] = (0.25, 0.5, 0.75, 1, 1.5, 2, 4)
+    margin: float | None = MARGIN  # as in `SklCrm`
 
-    _limits: ClassVar[Mapping[str, Limit]] = {"weights": list_of(NON_NEGATIVE)}
+    _limits: ClassVar[Mapping[str, Limit]] = {"weights": list_of(NON_NEGATIVE), "margin": or_none(NON_NEGATIVE)}
 
     def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
-        pairs, objective = self._pairs(features), Objective(validation, self.betas, self.mus)
+        pairs, objective = self._pairs(features), Objective(validation, self.betas, self.mus, self.margin)
         best_weights = dict.fromkeys(pairs, 1.0)
         best, before = objective.trial(pairs), None
         while best is not before:

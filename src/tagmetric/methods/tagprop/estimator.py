@@ -74,7 +74,7 @@ class TagProp(Estimator):
     def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
         distances = ScaledDistances.to(features, validation.ranges(default_pairs(features)))
         labels = validation.sparse_labels
-        queries = np.union1d(np.arange(min(self.queries, len(features))), np.concatenate(validation.folds))
+        queries = self._query_rows(validation)
         around = validation.remember("candidates", lambda: self._candidates(distances, features, queries))
 
         def parameters(count: int, held_out: np.ndarray) -> Parameters:
@@ -97,6 +97,13 @@ class TagProp(Estimator):
     def _show(self, learned: Learned) -> None:
         self.weights_ = learned.notes["weights"]
 
+    def _query_rows(self, validation: Validation) -> np.ndarray:
+        return np.union1d(np.arange(min(self.queries, len(validation.labels))), np.concatenate(validation.folds))
+
+    @property
+    def _candidate_count(self) -> int:
+        return int(_SPARE * max(self.neighbours))
+
     def _candidates(self, distances: ScaledDistances, features: FeatureSet, queries: np.ndarray) -> Candidates:
-        found = candidates(distances, features, queries, int(_SPARE * max(self.neighbours)), leave_out=True)
+        found = candidates(distances, features, queries, self._candidate_count, leave_out=True)
         return found.averaged() if self.variant == "sd" else found

@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from tagmetric.distances import loops
-from tagmetric.distances.index import as_lanes
 from tagmetric.distances.kernels import CHI2, GAUSSIAN, LAPLACIAN, Kernel, default_pairs
 from tagmetric.features.matrices import FeatureSet, Matrix, Rows, is_counts, l1_normalised
+from tagmetric.features.products import as_lanes, products
 from tagmetric.lanes import lane_blocks
 from tagmetric.work import in_threads
 
@@ -42,7 +42,7 @@ class WeightedDistances:
             elif self.kernels[name] == CHI2:
                 total = total - loops.harmonic_means(*stored, x) + x.sum(axis=0) / 2
             else:
-                total = total + loops.products(*stored, -2 * x) + (x * x).sum(axis=0)
+                total = total + products(*stored, -2 * x) + (x * x).sum(axis=0)
         return np.ascontiguousarray(np.transpose(total)[: some_queries.shape[0]])
 
     def map_mean(self, queries: FeatureSet, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

@@ -44,7 +44,7 @@ def seconds_per_image(folder: Path, method: str, stages: list[str], images: int,
     scoring = [figures["scoring_cpu_seconds"] for figures in method_figures if "scoring_cpu_seconds" in figures]
     if not scoring:
         return None
-    extraction = sum(job.cpu_seconds for job in jobs if _stage(job) in stages)
+    extraction = sum(job.cpu_seconds + job.figures.get("saved_cpu_seconds", 0) for job in jobs if _stage(job) in stages)
     return extraction / images + sum(scoring) / test_images
 
 

@@ -28,7 +28,8 @@ class Method:
         self.label: str = " + ".join([entry.get("label", model), *self.backbones])
         self.role: str = entry.get("role", "yours")
         self.protocols = PROTOCOLS[:1] if entry.get("words_only", self.facts.words_only) else PROTOCOLS
-        self.uses_bank: bool = entry.get("uses_bank", self.facts.distances == "bank")
+        self._has_default_kernels = self.id == "skl_crm" and entry.get("settings", {}).get("kernels") == "default"
+        self.uses_bank: bool = entry.get("uses_bank", self.facts.distances == "bank" and not self._has_default_kernels)
         self.threaded: bool = entry.get("threaded", self.facts.threaded)
         self.pairs_from = "+".join([entry["pairs_from"], *self.backbones]) if "pairs_from" in entry else None
         self._families: list[str] = entry.get("features", self.facts.families)
@@ -91,7 +92,18 @@ class Method:
     @property
     def uses_default_distances(self) -> bool:
         has_own_pairs = "pairs" in self._entry.get("settings", {}) or self.pairs_from
-        return self.facts.distances == "default" and self.reads_standard_features and not has_own_pairs
+        wants_them = self.facts.distances == "default" or self._has_default_kernels
+        return wants_them and self.reads_standard_features and not has_own_pairs
+
+    @property
+    def limits_its_features(self) -> bool:
+        return self.id == "skl_crm" and "max_features" in self._entry.get("settings", {})
+
+    @property
+    def search(self) -> tuple[Config, list[str]]:
+        """All that decides an alignment's first rounds."""
+        settings = {key: value for key, value in self.settings.items() if key != "max_features"}
+        return self.recipe | {"settings": settings}, self.families
 
 
 def extractor(config: Config, family: str) -> Config:

@@ -37,6 +37,22 @@ class Plan:
         available = self._ready(dataset) or [*FROM_IMAGES, *self.config["backbones"]]
         return [family for family in self.method(name).families if family not in available]
 
+    def twin(self, name: str) -> str | None:
+        """For a search of few features: the method whose search starts with the same rounds."""
+        method = self.method(name)
+        if not method.limits_its_features:
+            return None
+        others = map(self.method, self.config["methods"])
+        return next(
+            (other.name for other in others if other.search == method.search and not other.limits_its_features), None
+        )
+
+    def default_measures(self, dataset: str, name: str) -> str | None:
+        """What the method reads of the 15 features' mean distance, if it has no other feature."""
+        method = self.method(name)
+        is_standard = self.feature_files(dataset, name).keys() == self.family_files(dataset, STANDARD).keys()
+        return method.facts.measures if method.uses_default_distances and is_standard else None
+
     def has_images(self, dataset: str) -> bool:
         return not self._ready(dataset)
 

@@ -1,0 +1,38 @@
+"""Store the nearest training images under the default distances, which all forms of TagProp start from."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from tagmetric.arguments import built
+from tagmetric.distances.average import ScaledDistances
+from tagmetric.distances.kernels import default_pairs
+from tagmetric.features.matrices import FeatureSet
+from tagmetric.methods.tagprop.candidates import candidates
+from tagmetric.methods.tagprop.estimator import TagProp
+from tagmetric.selection import Validation
+from tagmetric.study.workflow.job import run
+from tagmetric.study.workflow.measures import Measures
+from tagmetric.study.workflow.methods import Config
+from tagmetric.study.workflow.training import FeatureFiles, Split
+
+
+def main(inputs: Any, outputs: Any, features: FeatureFiles, tagprop: Config) -> None:
+    split, method = Split.load(inputs.split), built(TagProp, tagprop)
+    training, test = split.training_and_test(features)
+    validation = Validation(training, split.labels, split.folds, [inputs.bank])
+    distances = ScaledDistances.to(training, validation.ranges(default_pairs(training)))
+
+    def neighbours(images: FeatureSet, rows: np.ndarray) -> dict[str, Any]:
+        found = candidates(distances, images, rows, method._candidate_count, leave_out=images is training)
+        return found._asdict() | {"queries": rows, "count": method._candidate_count}
+
+    of_training = neighbours(training, method._query_rows(validation))
+    start = time.process_time()
+    of_test = neighbours(test, np.arange(len(test)))
+    Measures(distances.ranges, of_training, of_test, time.process_time() - start).save(outputs.neighbours)
+
+
+if __name__ == "__main__":
+    run(main)

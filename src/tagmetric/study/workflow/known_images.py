@@ -1,0 +1,42 @@
+"""A backbone's features by image. They learn nothing, so no other split, label or data set changes them."""
+
+import hashlib
+import inspect
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from tagmetric.features.family import Family, Picture
+from tagmetric.files import atomic_among_runs, load_arrays, save_arrays
+
+
+class KnownImages:
+    """A file for each image, named by its pixels, in a folder named by the backbone's settings, code and weights."""
+
+    def __init__(self, root: Path, backbone: Family) -> None:
+        self._backbone, self._folder = backbone, root / _identity(backbone)
+        self.saved_cpu_seconds = 0.0
+
+    def describe(self, picture: Picture) -> Mapping[str, np.ndarray]:
+        digest = hashlib.sha256(str(picture.pixels.shape).encode() + picture.pixels.tobytes()).hexdigest()
+        path = self._folder / f"{digest}.npz"
+        if path.exists():
+            stored = load_arrays(path)
+            self.saved_cpu_seconds += stored["cpu_seconds"]
+            return stored["features"]
+        start = time.process_time()
+        features = self._backbone.describe(picture, {})
+        with atomic_among_runs(path) as partial:
+            save_arrays(partial, {"features": features, "cpu_seconds": time.process_time() - start})
+        return features
+
+
+def _identity(backbone: Family) -> str:
+    settings, code = asdict(backbone), Path(inspect.getfile(type(backbone))).read_text(encoding="utf-8")
+    local_files = sorted(Path(settings["model"]).glob("*"))
+    weights = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in local_files]
+    return hashlib.sha256(json.dumps([settings, code, weights]).encode()).hexdigest()[:16]
