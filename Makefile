@@ -41,7 +41,7 @@ test-lowest:
 	.venv/lowest/bin/pytest $(PARALLEL) -m 'not workflow'
 
 bench: .venv/.bench
-	$(BIN)/snakemake results/corel5k/work/split.npz crm15 csml_unlearned --cores $(CORES) --configfile config/corel5k.yaml
+	$(BIN)/snakemake crm15 csml_iii csml_iii_printed skl_crm --cores $(CORES) --configfile config/corel5k.yaml
 	$(BIN)/python benchmarks/compare.py
 
 # It needs Graphviz.

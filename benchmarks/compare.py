@@ -19,7 +19,7 @@ from tagmetric.work import keep_freed_memory
 
 from common import Corel5k, timed
 
-PARTS = ["distances", "sift", "words", "greedy", "csml", "printed", "cores", "papers", "annotate"]
+PARTS = ["distances", "sift", "words", "greedy", "printed", "cores", "papers", "annotate"]
 COLUMNS = ["work", "peer", "ratio", "target", "ours", "theirs", "unit", "share_of_matrix_rate", "same_work"]
 
 

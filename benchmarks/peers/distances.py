@@ -21,7 +21,7 @@ QUERIES = 128
 SLICE = 8, 200  # queries and references
 # For each query and non-zero bin of a reference, counted in distances/loops.py. A product takes 2.
 OPERATIONS = {LAPLACIAN: 5, CHI2: 4}
-BANK_OPERATIONS = 60 + sum(OPERATIONS.values()) + 6 * 2  # with the ladder of eight shapes, and six products
+BANK_OPERATIONS = 69 + sum(OPERATIONS.values()) + 6 * 2  # with the ladder of eight shapes, and six products
 
 
 def compare(data: Corel5k) -> Iterator[Comparison]:

@@ -27,8 +27,8 @@ def compare(data: Corel5k) -> Iterator[Comparison]:
     candidates = [Pair(name, kernel) for name in OFFERED for kernel in all_kernels(features[name])]
     scaled = {pair: validation.fold_distances(fold, [pair]) for pair in kept + candidates}
 
-    objective = Objective(validation.under(Rule((Promotion,))), BETAS, MUS)
-    our_seconds, ours = timed(lambda: np.array(objective.grids(kept, candidates)), 2)
+    objectives = [Objective(validation.under(Rule((Promotion,))), BETAS, MUS) for _ in range(2)]  # each remembers
+    our_seconds, ours = timed(lambda: np.array(objectives.pop().grids(kept, candidates)), 2)
     means = ((scaled[kept[0]] + scaled[pair]) / 2 for pair in candidates)
     seconds, theirs = timed(lambda: np.array([_plain_grid(mean, validation, fold) for mean in means]))
     assert ours.argmax() == theirs.argmax(), "the two searches choose differently"

@@ -1,5 +1,6 @@
 """The target `papers` on Corel5k, from the images and on two cores, beside the first release."""
 
+import re
 import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -39,7 +40,8 @@ def compare(data: Corel5k) -> Iterator[Comparison]:
 
 
 def _cpu(folder: Path, methods: Collection[str]) -> float:
-    return sum(read_json(job)["cpu_seconds"] for method in methods for job in folder.glob(f"logs/*.{method}.json"))
+    logs = [log.read_text() for method in methods for log in folder.glob(f"logs/*.{method}.log")]
+    return sum(float(re.findall(r"([\d.]+) s of CPU", log)[-1]) for log in logs)
 
 
 def _choices(folder: Path) -> Iterator[list[object]]:

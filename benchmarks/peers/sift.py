@@ -28,7 +28,7 @@ def compare(data: Corel5k) -> Iterator[Comparison]:
     engine = cv2.SIFT.create()
     turned = np.arange(128).reshape(16, 8)[:, -np.arange(8)].ravel()
     yield _beside(
-        "OpenCV SIFT.compute", 10, images, grids, lambda n: engine.compute(images[n], keypoints[n])[1], turned
+        "OpenCV SIFT.compute", 12, images, grids, lambda n: engine.compute(images[n], keypoints[n])[1], turned
     )
 
     library = _vlfeat()
@@ -50,12 +50,13 @@ def _beside(
     order: np.ndarray,
 ) -> Comparison:
     """`describe` gives the peer's descriptors of an image by its number, and `order` arranges them as ours."""
-    sides, numbers = (lambda n: sift(images[n], grids[n], 0)[0], describe), range(len(images))
+    sides, numbers = (lambda n: next(sift(images[n], grids[n], 0)), describe), range(len(images))
     ours, theirs = (unit_rows(np.concatenate(list(map(side, numbers)))) for side in sides)
     # The engines smooth differently, so descriptors are alike, not equal. Other patches show what chance gives.
     same, other = (np.median((ours * np.roll(theirs[:, order], by, axis=0)).sum(axis=1)) for by in (0, 10_000))
     assert same > other + 0.2, f"{peer} describes other patches: the median cosine is {same:.2f}"
-    our_seconds, seconds = (timed(lambda side=side: [len(side(n)) for n in numbers], 5)[0] for side in sides)
+    in_turns = [[timed(lambda side=side: [len(side(n)) for n in numbers])[0] for side in sides] for _ in range(7)]
+    our_seconds, seconds = np.min(in_turns, axis=0)
     evidence = f"{len(theirs):,} points; median cosine {same:.2f}, and {other:.2f} between other patches"
     return Comparison("dense SIFT", peer, target, our_seconds, seconds, evidence, OPERATIONS * len(ours))
 

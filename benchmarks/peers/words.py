@@ -16,7 +16,7 @@ from peers.sift import CELLS
 def compare(data: Corel5k) -> Iterator[Comparison]:
     family = Sift()
     described = [
-        family.descriptors(image, dense_points(image.shape, CELLS, family.step))["Sift"] for image in data.images(100)
+        next(family.pieces(image, dense_points(image.shape, CELLS, family.step))).values for image in data.images(100)
     ]
     codebook = fit_codebook(np.concatenate(described)[::10], family.words, family.dimension, 5, seed=0)
     by_image, centres = [descriptors @ codebook["axes"] for descriptors in described], codebook["centres"]

@@ -53,26 +53,32 @@ class WordCounts(NamedTuple):
 
 
 def mean_average_precision(labels: np.ndarray, scores: np.ndarray) -> float:
-    columns = zip(labels.T, scores.T, strict=True)
-    by_word = [average_precision(relevant, column) for relevant, column in columns if relevant.any()]
-    return sum(by_word) / max(len(by_word), 1)
+    present = labels.any(axis=0)
+    return float(average_precisions(labels[:, present], scores[:, present]).sum() / max(present.sum(), 1))
 
 
 def average_precision(relevant: np.ndarray, scores: np.ndarray) -> float:
-    """The AP of ranking by falling score, averaged over all orders of tied images. 0 if none is relevant."""
-    if not relevant.any():
-        return 0.0
-    _, tie, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
-    hits = np.bincount(tie, relevant)
-    # For each rank: its tie's images and hits, and those of all earlier ties.
-    tie_size, tie_hits = np.repeat(sizes, sizes), np.repeat(hits, sizes)
-    images_before = np.repeat(np.cumsum(sizes) - sizes, sizes)
-    hits_before = np.repeat(np.cumsum(hits) - hits, sizes)
-    # A rank holds a relevant image with chance tie_hits / tie_size. If so, each earlier rank of its tie holds
-    # another with chance (tie_hits - 1) / (tie_size - 1).
-    rank = np.arange(1, len(scores) + 1)
-    expected_hits = hits_before + 1 + (rank - images_before - 1) * (tie_hits - 1) / np.maximum(tie_size - 1, 1)
-    return float((tie_hits / tie_size * expected_hits / rank).sum() / hits.sum())
+    return float(average_precisions(relevant[:, None], scores[:, None])[0]) if relevant.any() else 0.0
+
+
+def average_precisions(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Each word's AP of ranking by falling score, averaged over all orders of tied images. 0 if none has it."""
+    relevant, negated = labels.T.astype(bool), np.negative(scores.T, dtype=float, order="C")
+    by_word = [_places(its_scores, is_relevant) for its_scores, is_relevant in zip(negated, relevant, strict=True)]
+    # For each image with each word: the images and the hits before its tie, and those up to the tie's end.
+    images_before, images_to_end, hits_before, hits_to_end = np.concatenate([np.empty((4, 0), int), *by_word], axis=1)
+    tie_size = images_to_end - images_before
+    # It has each rank of its tie with the same chance, and then each earlier rank of the tie holds a hit with this one.
+    chance = (hits_to_end - hits_before - 1) / np.maximum(tie_size - 1, 1)
+    harmonic_numbers = np.append(0, np.cumsum(1 / np.arange(1, len(scores) + 1)))
+    mean_inverse_rank = (harmonic_numbers[images_to_end] - harmonic_numbers[images_before]) / tie_size
+    precisions = chance + (hits_before + 1 - (images_before + 1) * chance) * mean_inverse_rank
+    return np.bincount(np.nonzero(relevant)[0], precisions, len(relevant)) / np.maximum(relevant.sum(axis=1), 1)
+
+
+def _places(keys: np.ndarray, is_hit: np.ndarray) -> list[np.ndarray]:
+    hits = np.sort(keys[is_hit])
+    return [ranked.searchsorted(hits, side) for ranked in (np.sort(keys), hits) for side in ("left", "right")]
 
 
 def metrics(labels: np.ndarray, scores: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
@@ -89,7 +95,7 @@ def metrics(labels: np.ndarray, scores: np.ndarray, predicted: np.ndarray) -> di
 def estimates(labels: np.ndarray, scores: np.ndarray, predicted: np.ndarray) -> dict[str, Estimate]:
     counts = WordCounts.of(labels, predicted)
     present, recalled = counts.true > 0, counts.correct > 0
-    whole = np.array([average_precision(*word) for word in zip(labels.T, scores.T, strict=True)])
+    whole = average_precisions(labels, scores)
     # The CSML paper's section 4.5 ranks only the images that got the word. The others are never found.
     words = zip(labels.T, scores.T, predicted.T, strict=True)
     truncated = counts.word_recall * [average_precision(truth[got], score[got]) for truth, score, got in words]

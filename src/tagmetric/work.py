@@ -28,6 +28,12 @@ def keep_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
+def return_freed_memory() -> None:
+    """After many small arrays have become a large one, which cannot reuse their room."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def peak_megabytes() -> float:
     """The most memory that this process has held."""
     try:

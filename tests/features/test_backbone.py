@@ -6,6 +6,7 @@ import pytest
 from tagmetric.errors import InputError
 from tagmetric.features import backbone
 from tagmetric.features.family import Picture, family
+from tagmetric.study.workflow.known_images import KnownImages
 from tagmetric.study.workflow.methods import extractor
 
 from helpers import CONFIG
@@ -45,3 +46,22 @@ def test_without_pytorch_the_message_names_the_extra(monkeypatch, picture):
     monkeypatch.setattr(backbone, "is_installed", lambda: False)
     with pytest.raises(InputError, match=r"\[pretrained\]"):
         backbone.Backbone(name="a", model="b", side=64).describe(Picture(picture, None), {})
+
+
+def test_the_study_describes_an_image_once_for_each_backbone(tmp_path, monkeypatch, picture):
+    described = []
+
+    def describe(self, picture, learned):
+        described.append(picture)
+        return {"a": picture.pixels[0, :, 0] / self.side}
+
+    def features(pixels, side=64):
+        known = KnownImages(tmp_path / "known", backbone.Backbone(name="a", model=str(tmp_path / "model"), side=side))
+        np.testing.assert_array_equal(known.describe(Picture(pixels, None))["a"], pixels[0, :, 0] / side)
+        return len(described)
+
+    monkeypatch.setattr(backbone.Backbone, "describe", describe)
+    assert [features(picture), features(picture.copy()), features(255 - picture), features(picture, 32)] == [1, 1, 2, 3]
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/model.safetensors").touch()
+    assert features(picture) == 4

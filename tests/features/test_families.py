@@ -11,6 +11,7 @@ from tagmetric.features.embedding import embed, fit_embedding, unit_rows
 from tagmetric.features.family import Picture, family
 from tagmetric.features.gabor import gabor_filters
 from tagmetric.features.harris import Harris
+from tagmetric.features.matrices import l1_normalised, take
 
 from helpers import histograms
 
@@ -89,3 +90,20 @@ def test_the_embedding_drops_axes_beyond_the_rank(distinct, dimension):
     features = {"a": histograms(distinct, 30)[np.arange(20) % distinct]}
     found = embed(features, fit_embedding(features, 10, 0.25))
     assert found.shape == (20, dimension) and np.isfinite(found).all()
+
+
+def test_the_embedding_is_that_of_its_axes_written_out():
+    features = {"a": histograms(90, 50), "b": histograms(90, 700, 1, density=0.002)}  # with empty histograms
+    embedding = fit_embedding({name: counts[:40] for name, counts in features.items()}, 10, 0.4)
+    centred = {
+        name: l1_normalised(counts[:40]).sqrt().toarray() - embedding["means"][name]
+        for name, counts in features.items()
+    }
+    axes = {name: roots.T @ embedding["mixes"] for name, roots in centred.items()}
+    np.testing.assert_allclose(embed(features, embedding), embed(features, embedding | {"axes": axes}), atol=1e-5)
+
+
+@pytest.mark.parametrize("rows", [slice(0), slice(7), slice(-2), slice(99), slice(2, 5), slice(None, None, 2)])
+def test_rows_of_a_feature_set_are_those_of_its_matrices(rows):
+    counts = histograms(9, 6)
+    np.testing.assert_array_equal(take({"a": counts}, rows)["a"].toarray(), counts.toarray()[rows])

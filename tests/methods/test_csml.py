@@ -13,6 +13,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from tagmetric import Csml, FeatureSet, Threshold
 from tagmetric.errors import InputError
 from tagmetric.features.embedding import unit_rows
+from tagmetric.methods.csml import oracles
 from tagmetric.methods.csml.cutting_plane import Solver, cutting_plane
 from tagmetric.methods.csml.oracles import ORACLES
 from tagmetric.methods.csml.path import solve_path
@@ -57,6 +58,21 @@ def test_an_oracle_finds_the_best_of_all_rankings(loss, relevance, spread, seed)
         max(delta - w @ similarities for delta, w in rankings), abs=1e-5
     )
     assert any(abs(delta - found_loss) < 1e-6 and np.allclose(w, weights, atol=1e-6) for delta, w in rankings)
+
+
+@pytest.mark.parametrize("spread", [0, 0.1, 3])
+def test_counting_in_buckets_is_as_good_as_sorting(monkeypatch, spread):
+    random = np.random.default_rng(0)
+    relevance = random.choice(np.array([1, -1, -1, 0], np.int8), (5, 3001))
+    relevance[0] = -1
+    similarities = (spread * random.normal(size=relevance.shape) + 0.1 * relevance).astype(np.float32)
+    counted = ORACLES["auc"](similarities, relevance)
+    monkeypatch.setattr(oracles, "_BUCKETS", 4000)
+    ranked = ORACLES["auc"](similarities, relevance)
+    nearly, best = (losses - (weights * similarities).sum(axis=1) for losses, weights in (counted, ranked))
+    assert (nearly <= best + 1e-6).all() and best.max() > 0.5
+    np.testing.assert_allclose(nearly, best, atol=3e-4)
+    np.testing.assert_allclose(counted[0], ranked[0], atol=0.01)
 
 
 def small_problem():

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -8,6 +10,7 @@ from tagmetric.decisions.choice import TopWords
 from tagmetric.decisions.rule import Rule
 from tagmetric.distances.kernels import Pair
 from tagmetric.methods.crm.alignment import greedy_alignment
+from tagmetric.methods.crm.fold import Fold
 from tagmetric.methods.crm.objective import Objective, Trial
 from tagmetric.methods.crm.relevance import posterior, word_probabilities
 from tagmetric.metrics import WordCounts
@@ -86,6 +89,37 @@ def test_the_second_pass_revises_a_kernel():
     candidates = {"a": [a1, a2], "b": [b1], "c": [c1]}
     assert [trial.pairs for trial in greedy_alignment(Table(), candidates, 9)] == [(a1,), (a2, b1)]
     assert [trial.pairs for trial in greedy_alignment(Table(), candidates, 1)] == [(a1,)]
+
+
+@pytest.fixture(scope="module")
+def searched():
+    random = np.random.default_rng(4)
+    topic, labels = topic_labels(1500, random, topics=30, words=90)
+    draws = {"a": 6, "b": 6, "c": 5, "d": 3, "e": 1}
+    features = FeatureSet({name: topic_histograms(topic, random, draws=count) for name, count in draws.items()})
+    validation = Validation(features, labels, list(np.arange(1200).reshape(4, -1)))
+
+    def search(rule=Rule(), twin=None, **settings):  # noqa: B008
+        """The alignment, and how many betas were tried on a fold."""
+        with mock.patch.object(Fold, "f1", autospec=True, side_effect=Fold.f1) as f1:
+            alignment = SklCrm(kernels="standard", **settings)._first_stage(features, validation.under(rule), twin)
+        return alignment, sum(len(call.args[3]) for call in f1.call_args_list)
+
+    return search
+
+
+@pytest.mark.parametrize("rule", [Rule(), Rule((Promotion,))])
+def test_giving_up_on_hopeless_trials_saves_work_and_changes_no_choice(searched, rule):
+    (raced, raced_work), (exhaustive, all_work) = searched(rule), searched(rule, margin=None)
+    assert raced == exhaustive and len(raced.rounds) > 2
+    assert raced_work < 0.7 * all_work
+
+
+@pytest.mark.parametrize(("own", "twins"), [(2, 15), (15, 2)])
+def test_a_search_goes_on_from_the_rounds_of_its_twin(searched, own, twins):
+    alone, all_work = searched(max_features=own)
+    resumed, work = searched(twin=searched(max_features=twins)[0], max_features=own)
+    assert resumed == alone and work < 0.7 * all_work
 
 
 def test_the_controls_search_only_their_kernels():

@@ -13,7 +13,7 @@ from tagmetric.study.workflow.config import merged
 from albums import train, write_album
 from helpers import ROOT, Workflow
 
-METHODS = ["wk_ridge", "skl_crm_weighted", "csml_v", "tagprop_sigma_ml"]
+METHODS = ["wk_ridge", "skl_crm_weighted", "csml_v", "tagprop_sigma_ml", "crm15", "skl_crm_two_features"]
 AS_FIRST_RELEASED = {
     "class": "tagmetric.models.skl_crm.SklCrm",
     "sections": ["crm", "kernels", "skl_crm"],

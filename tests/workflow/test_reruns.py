@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from scipy.io import loadmat, savemat
 
+from tagmetric.study.evaluation.job_cost import JobCost
+
 from helpers import CONFIG, ROOT, SMALL_TOY, Workflow
 
 FEW = ["crm15", "skl_crm", "csml_v", "wk_ridge"]
@@ -74,9 +76,16 @@ def test_the_order_of_keys_reruns_nothing(toy):
 
 def test_a_changed_model_setting_reruns_that_model_and_what_follows(toy):
     jobs = without_reporting(toy.pending(overlay={"skl_crm": {"max_features": 3}}))
-    searches = ["skl_crm", "skl_crm_default_kernels", "skl_crm_standard_kernels"]
+    searches = ["skl_crm", "skl_crm_default_kernels", "skl_crm_standard_kernels", "skl_crm_two_features"]
     expected = {f"{job}.{method}" for job in ("align_kernels", "fit_model") for method in searches}
-    assert jobs == expected | {"fit_model.skl_crm_weighted"}
+    bank = {job for job in jobs if job.startswith("compute_distances")}
+    assert len(bank) == 15 and jobs - bank == expected | {"fit_model.skl_crm_weighted"}
+
+
+def test_the_bank_is_gone_after_the_run_and_no_job_passed_its_memory(toy):
+    assert not list(toy.folder.glob("results/toy/work/distances/*"))
+    jobs = list(map(JobCost.load, toy.folder.glob("results/toy/logs/*.json")))
+    assert len(jobs) > 50 and not [job for job in jobs if job.peak_megabytes > job.requested_megabytes]
 
 
 def test_a_change_to_propagation_does_not_relearn_the_metric(toy):
@@ -92,7 +101,6 @@ def test_a_changed_feature_setting_reruns_that_family_only(toy):
         "fit_codebooks.hue",
         "extract_features.hue",
     }
-    assert all("Hue" in job for job in jobs if job.startswith("compute_distances"))
     assert "fit_model.skl_crm" in jobs and "fit_model.csml_v" not in jobs
 
 

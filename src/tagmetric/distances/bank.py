@@ -45,18 +45,27 @@ class Packed(NamedTuple):
         return self.codes[block] * (self.step[block] / limits.span) + (self.low[block] - limits.low) / limits.span
 
 
+class _Place(NamedTuple):
+    """Where a pair is stored. The header is read once, as Python 3.11 cannot parse it in two threads at a time."""
+
+    file: PathLike
+    offset: int
+    shape: tuple[int, ...]
+    slot: int
+
+
 class Bank:
     """`files` are from `store_bank`. Only what is in use is mapped to memory. Any other pair is computed and kept."""
 
     def __init__(self, features: FeatureSet, folds: Folds, files: Iterable[PathLike] = ()) -> None:
         self._features, self._folds, self._files = features, folds, list(files)
-        self._places = {pair: (file, slot) for file in self._files for slot, pair in enumerate(_pairs_in(file))}
+        self._places = {pair: place for file in self._files for pair, place in _places_in(file).items()}
         self._computed: dict[Pair, Packed] = {}
 
     def __getitem__(self, pair: Pair) -> Packed:
         if pair in self._places:
-            file, slot = self._places[pair]
-            return _unpacked(np.asarray(np.load(file, mmap_mode="r")[:, slot]))
+            file, offset, shape, slot = self._places[pair]
+            return _unpacked(np.asarray(np.memmap(file, "<u2", "r", offset, shape)[:, slot]))
         if pair not in self._computed:
             index, queries = Index(self._features[pair.feature]), query_blocks(self._folds)
             packed = in_threads(lambda rows: _packed_block(index, rows, [pair.kernel])[0], queries, str(pair))
@@ -98,11 +107,12 @@ def query_blocks(folds: Folds) -> list[np.ndarray]:
     return [fold[part] for fold in folds for part in lane_blocks(len(fold))]
 
 
-def _pairs_in(path: PathLike) -> list[Pair]:
+def _places_in(path: PathLike) -> dict[Pair, _Place]:
     distances = np.load(path, mmap_mode="r")
     with Path(path).open("rb") as stream:
         stream.seek(distances.offset + distances.nbytes)
-        return [Pair.parse(text) for text in np.load(stream).tolist()]
+        pairs = map(Pair.parse, np.load(stream).tolist())
+    return {pair: _Place(path, distances.offset, distances.shape, slot) for slot, pair in enumerate(pairs)}
 
 
 def _packed_block(index: Index, rows: np.ndarray, kernels: Sequence[Kernel]) -> np.ndarray:

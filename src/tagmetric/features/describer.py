@@ -19,9 +19,10 @@ from tagmetric.features.family import Family, Picture, as_matrices, family
 from tagmetric.features.harris import Harris
 from tagmetric.features.matrices import FeatureSet, Matrices, Matrix, stack
 from tagmetric.features.pictures import NO_POINTS
-from tagmetric.work import blocks, progress, thread_count
+from tagmetric.work import blocks, progress, return_freed_memory, thread_count
 
 _AT_ONCE = 32  # images whose histograms are held in full
+_PART = 1024
 _EMBEDDED = extracted_from("embedding")
 _Row: TypeAlias = dict[str, np.ndarray] | str  # an image's features, or why it cannot be read
 
@@ -82,17 +83,20 @@ class Describer:
         # Backbones come first, so that one that cannot be loaded fails before any long work.
         names = sorted(self.extractors, key=lambda name: self.extractors[name].kind != "backbone")
         fitted = replace(self, extractors={name: self.extractors[name].fitted(training) for name in names})
-        extracted = fitted._extract_all(images)
-        if EMBEDDING in self.feature_names:
-            rows = slice(min(embedding.samples, len(training)))
-            sample = {name: extracted[name][rows] for name in feature_names(_EMBEDDED)}
-            with threadpool_limits(1):
-                fitted = replace(fitted, embedding=fit_embedding(sample, embedding.dimension, embedding.whitening))
-        return fitted, fitted._wanted(extracted)
+        with progress(None, "describing images", total=len(images)) as bar:
+            sample_size = min(embedding.samples, len(training))
+            sample = fitted._extract_all(images[:sample_size], bar.update)
+            if EMBEDDING in self.feature_names:
+                histograms = {name: sample[name] for name in feature_names(_EMBEDDED)}
+                with threadpool_limits(1):
+                    learned = fit_embedding(histograms, embedding.dimension, embedding.whitening)
+                fitted = replace(fitted, embedding=learned)
+            return fitted, _joined([fitted._wanted(sample), *fitted._in_parts(images[sample_size:], bar.update)])
 
     def describe_all(self, images: Sequence[ImageLike]) -> FeatureSet:
         """An image that cannot be read is an error."""
-        return self._wanted(self._extract_all(images))
+        with progress(None, "describing images", total=len(images)) as bar:
+            return _joined(self._in_parts(images, bar.update))
 
     def describe(self, images: Sequence[ImageLike], advance: Callable[[int], Any]) -> Described:
         extracted, problems = self._extract(images, advance)
@@ -112,9 +116,12 @@ class Describer:
                 extracted = {**extracted, EMBEDDING: embed(extracted, self.embedding)}
         return FeatureSet({name: extracted[name] for name in self.feature_names}, KINDS)
 
-    def _extract_all(self, images: Sequence[ImageLike]) -> dict[str, Matrix]:
-        with progress(None, "describing images", total=len(images)) as bar:
-            extracted, problems = self._extract(images, bar.update)
+    def _in_parts(self, images: Sequence[ImageLike], advance: Callable[[int], Any]) -> list[FeatureSet]:
+        """The histograms that only the embedding reads are never all held."""
+        return [self._wanted(self._extract_all(images[part], advance)) for part in blocks(len(images), _PART)]
+
+    def _extract_all(self, images: Sequence[ImageLike], advance: Callable[[int], Any]) -> dict[str, Matrix]:
+        extracted, problems = self._extract(images, advance)
         if problem := next(filter(None, problems), None):
             raise InputError(problem)
         return extracted
@@ -139,6 +146,15 @@ class Describer:
             for part in blocks(len(images), _AT_ONCE):
                 rows = list(pool.map(partial(_extended, others, {}), images[part]))
                 yield list(map(partial(_extended, backbones), rows, images[part]))
+
+
+def _joined(parts: list[FeatureSet]) -> FeatureSet:
+    """It empties the parts as it goes."""
+    joined = {}
+    for name in parts[0].names:
+        joined[name] = stack([part.matrices.pop(name) for part in parts])
+        return_freed_memory()
+    return FeatureSet(joined, KINDS)
 
 
 def _extended(extractors: Iterable[Extractor], row: _Row, image: ImageLike) -> _Row:

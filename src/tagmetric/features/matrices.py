@@ -143,7 +143,16 @@ def side_by_side(parts: Sequence[Matrix]) -> Matrix:
 
 
 def take(matrices: Matrices, rows: Rows) -> dict[str, Matrix]:
-    return {name: matrix[rows] for name, matrix in matrices.items()}
+    return {name: _rows_of(matrix, rows) for name, matrix in matrices.items()}
+
+
+def _rows_of(matrix: Matrix, rows: Rows) -> Matrix:
+    """Most of a matrix shares its memory, where SciPy would copy."""
+    if isinstance(matrix, np.ndarray) or not isinstance(rows, slice) or rows.start or rows.step:
+        return matrix[rows]
+    starts = matrix.indptr[: len(range(matrix.shape[0])[rows]) + 1]
+    parts = matrix.data[: starts[-1]], matrix.indices[: starts[-1]], starts
+    return sparse.csr_array(parts, (len(starts) - 1, matrix.shape[1]))
 
 
 def image_count(matrices: Matrices) -> int:

@@ -8,10 +8,11 @@ eigenvectors that keep Z from being positive semi-definite join them until there
 """
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import lapack
 
 _NEW_DIRECTIONS = 8  # a pass
 _MAX_PASSES, _MAX_NEWTON_STEPS = 100, 60
@@ -36,7 +37,7 @@ def solve_low_rank(
         directions = linalg.qr(np.hstack([directions, wanted]), mode="economic")[0]
         small_cost, small_psis = _within(directions, cost[None])[0], _within(directions, psis)
         small, alphas = interior_point(small_cost, small_psis, losses, tolerance / 100)  # tight, for a clear rank
-        slack = (losses - np.tensordot(small_psis, small)).max(initial=0)
+        slack = (losses - _flat(small_psis) @ small.ravel()).max(initial=0)
         objective = np.vdot(small_cost, small) + slack
 
         # Shrunk by the largest eigenvalue, the alphas are feasible in all directions.
@@ -53,6 +54,22 @@ def _most_needed(cut_count: int) -> int:
     return int(np.sqrt(2 * cut_count)) + _NEW_DIRECTIONS
 
 
+def _flat(matrices: np.ndarray) -> np.ndarray:
+    return matrices.reshape(len(matrices), -1)
+
+
+def _combined(alphas: np.ndarray, psis: np.ndarray) -> np.ndarray:
+    """sum_t alpha_t psi_t"""
+    return (alphas @ _flat(psis)).reshape(psis.shape[1:])
+
+
+def _checked(*result: Any) -> np.ndarray:
+    """What a LAPACK routine returns first. At these sizes, SciPy's wrappers cost more than the work."""
+    if result[-1]:
+        raise np.linalg.LinAlgError
+    return result[0]
+
+
 def _within(directions: np.ndarray, matrices: np.ndarray) -> np.ndarray:
     """P^T M P for each matrix M"""
     count, size, _ = matrices.shape
@@ -62,7 +79,7 @@ def _within(directions: np.ndarray, matrices: np.ndarray) -> np.ndarray:
 def _most_violating(cost: np.ndarray, psis: np.ndarray, alphas: np.ndarray) -> tuple[float, np.ndarray]:
     """The largest eigenvalue of sum_t alpha_t psi_t relative to C, and the leading eigenvectors. Above 1, Z fails."""
     leading = max(len(cost) - _NEW_DIRECTIONS, 0), len(cost) - 1
-    values, vectors = linalg.eigh(np.tensordot(alphas, psis, 1), cost, subset_by_index=leading, check_finite=False)
+    values, vectors = linalg.eigh(_combined(alphas, psis), cost, subset_by_index=leading, check_finite=False)
     return float(values[-1]), vectors
 
 
@@ -77,7 +94,7 @@ class _Point(NamedTuple):
 
     def moved(self, step: "_Point", share: float) -> "_Point":
         """By the whole step, or by a share of the way to the boundary if that is less."""
-        lowest = linalg.eigh(step.matrix, self.matrix, eigvals_only=True, check_finite=False)[0]
+        lowest = _checked(*lapack.dsygv(step.matrix, self.matrix, jobz="N"))[0]
         steepest = -min(lowest, (step.numbers / self.numbers).min())
         length = share / max(steepest, share)
         return _Point(self.matrix + length * step.matrix, self.numbers + length * step.numbers)
@@ -115,9 +132,9 @@ def _improved(newton: "_Newton", primal: _Point, dual: _Point) -> tuple[_Point, 
 def _feasible_start(cost: np.ndarray, psis: np.ndarray, losses: np.ndarray) -> tuple[_Point, _Point]:
     largest = linalg.eigh(psis.sum(axis=0), cost, eigvals_only=True)[-1]
     alphas = np.full(len(losses), 0.5 / max(largest, len(losses)))
-    dual = _Point(cost - np.tensordot(alphas, psis, 1), np.append(alphas, 1 - alphas.sum()))
+    dual = _Point(cost - _combined(alphas, psis), np.append(alphas, 1 - alphas.sum()))
     matrix = np.linalg.inv(dual.matrix) / len(cost)
-    shortfalls = losses - np.tensordot(psis, matrix)
+    shortfalls = losses - _flat(psis) @ matrix.ravel()
     xi = shortfalls.max(initial=0) + 1
     return _Point(matrix, np.append(xi - shortfalls, xi)), dual
 
@@ -129,16 +146,16 @@ class _Newton:
         self._psis, self._losses, self._primal, self._dual = psis, losses, primal, dual
         self._inverse, self._ratios = np.linalg.inv(dual.matrix), primal.numbers / dual.numbers
         sandwiches = primal.matrix @ psis @ self._inverse
-        schur = np.tensordot(psis, sandwiches, ([1, 2], [1, 2])) + np.diag(self._ratios[:-1]) + self._ratios[-1]
-        schur[np.diag_indices_from(schur)] *= 1 + 1e-13  # as a cut may be there twice
-        self._factors = linalg.cho_factor(schur, check_finite=False)
+        schur = _flat(psis) @ _flat(sandwiches).T + np.diag(self._ratios[:-1]) + self._ratios[-1]
+        schur.flat[:: len(schur) + 1] *= 1 + 1e-13  # as a cut may be there twice
+        self._factors = _checked(*lapack.dpotrf(schur))
 
     def steps(self, target: _Point) -> tuple[_Point, _Point]:
         """Towards A Z = target.matrix, and each number times its partner = target.numbers."""
         wanted_matrix, wanted_numbers = target.matrix @ self._inverse, target.numbers / self._dual.numbers
-        unmet = self._losses - np.tensordot(self._psis, wanted_matrix) - wanted_numbers[-1] + wanted_numbers[:-1]
-        alphas = linalg.cho_solve(self._factors, unmet, check_finite=False)
-        dual = _Point(-np.tensordot(alphas, self._psis, 1), np.append(alphas, -alphas.sum()))
+        unmet = self._losses - _flat(self._psis) @ wanted_matrix.ravel() - wanted_numbers[-1] + wanted_numbers[:-1]
+        alphas = _checked(*lapack.dpotrs(self._factors, unmet))
+        dual = _Point(-_combined(alphas, self._psis), np.append(alphas, -alphas.sum()))
 
         matrix = wanted_matrix - self._primal.matrix - self._primal.matrix @ dual.matrix @ self._inverse
         numbers = wanted_numbers - self._primal.numbers - self._ratios * dual.numbers

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from tempfile import TemporaryFile
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -18,8 +19,8 @@ from tagmetric.features.matrices import FeatureSet
 from tagmetric.methods.ridge.kernel_weights import learn_weights
 from tagmetric.methods.ridge.model import RidgeModel
 from tagmetric.methods.ridge.regression import regress
-from tagmetric.selection import Search, Tried, Validation, best_of, grid
-from tagmetric.work import progress
+from tagmetric.selection import Search, Setting, Tried, Validation, best_of, grid
+from tagmetric.work import blocks, progress
 
 _MOSTLY_ROUNDING = 1e-2  # a mean distance between shares, below which scaling it up would magnify float32's errors
 
@@ -107,12 +108,7 @@ class WkRidge(Estimator):
         mix = validation.remember("mix", lambda: self._mix(features, sample, validation.labels[sample]))
         to_landmarks = ScaledDistances.to(features[: self.landmarks], mix.ranges)
         settings = grid(width=self.widths, ridge=self.ridges)
-
-        def solve_all() -> list[_Solution]:
-            distances = to_landmarks.map_mean(features, lambda block: block)
-            return [_solve(distances, validation, **setting) for setting in progress(settings, "ridge regression")]
-
-        solutions = validation.remember("solutions", solve_all)
+        solutions = validation.remember("solutions", lambda: _solve_all(to_landmarks, features, validation, settings))
         tried = [
             Tried(setting, _f1(solution, validation)) for setting, solution in zip(settings, solutions, strict=True)
         ]
@@ -156,9 +152,24 @@ class WkRidge(Estimator):
         self.weights_ = learned.notes["weights"]
 
 
+def _solve_all(
+    to_landmarks: ScaledDistances, features: FeatureSet, validation: Validation, settings: list[Setting]
+) -> list[_Solution]:
+    """Each solve overwrites its distances. They are the largest array by far, so their copy waits on disk."""
+    with TemporaryFile(prefix="tagmetric") as file:
+        for rows in progress(blocks(len(features), 2048), "distances to the landmarks"):
+            file.write(to_landmarks.map_mean(features[rows], lambda block: block).data)
+
+        def distances() -> np.ndarray:
+            file.seek(0)
+            return np.fromfile(file, np.float32).reshape(len(features), -1)
+
+        return [_solve(distances(), validation, **setting) for setting in progress(settings, "ridge regression")]
+
+
 def _solve(distances: np.ndarray, validation: Validation, width: float, ridge: float) -> _Solution:
-    kernel = distances * np.float32(-width)
-    np.exp(kernel, out=kernel)
+    distances *= np.float32(-width)
+    kernel = np.exp(distances, out=distances)
     regression = regress(kernel, validation.labels.astype(np.float32), ridge)
     without_fold = [regression.without(fold, validation.rest(fold)) for fold in validation.folds]
     return _Solution(regression.coefficients, regression.leave_one_out(), without_fold)

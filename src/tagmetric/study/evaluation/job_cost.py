@@ -13,6 +13,7 @@ class JobCost(NamedTuple):
     cpu_seconds: float  # with the start of the interpreter
     peak_megabytes: float
     figures: dict[str, float]  # what the script measured itself
+    requested_megabytes: int | None = None  # its rule's `mem_mb`
 
     def save(self, path: Path) -> None:
         write_json(path, self._asdict())

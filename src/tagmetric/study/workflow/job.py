@@ -31,6 +31,7 @@ def run(main: Callable[..., Mapping[str, float] | None]) -> None:
             seconds=time.perf_counter() - start,
             cpu_seconds=time.process_time(),
             peak_megabytes=peak_megabytes(),
+            requested_megabytes=job.resources.get("mem_mb"),
             figures=dict(figures or {}),
         )
         cost.save(log_file.with_suffix(".json"))
