@@ -4,6 +4,7 @@ Each link gets its photo's histograms from that run, in place of a tenfold extra
 """
 
 import argparse
+import os
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -45,6 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--photos", type=int, default=50_000)
     parser.add_argument("--extract", action="store_true", help="extract every photo, which takes an hour or two")
+    parser.add_argument("--configfile", default=os.devnull, help="an overlay for `train`")
     options, data = parser.parse_args(), Corel5k()
     assert data.collection.paths is not None
     rows = np.arange(options.photos) % len(data.labels)
@@ -59,7 +61,8 @@ def main() -> None:
         for name, row in zip(table["image"], rows, strict=True):
             Path(folder, name).symlink_to(Path(data.collection.paths[row]).resolve())
         pd.DataFrame(table).to_csv(labels := f"{folder}/labels.csv", index=False)
-        status = cli.main(["train", folder, "--labels", labels, "--model", f"{folder}/model", "--method", "wk_ridge"])
+        files = "--labels", labels, "--model", f"{folder}/model", "--configfile", options.configfile
+        status = cli.main(["train", folder, *files, "--method", "wk_ridge"])
     print(f"{options.photos:,} photos: {time.process_time():.0f} s of CPU, {peak_megabytes() / 2**10:.1f} GB at most")
     raise SystemExit(status)
 

@@ -12,6 +12,7 @@ from tagmetric.methods.catalogue import PROPAGATING, RELEVANCE
 from tagmetric.study.workflow.code import code, templates
 from tagmetric.study.workflow.config import checked
 from tagmetric.study.workflow.failures import FailedRun
+from tagmetric.study.workflow.memory import method_megabytes
 from tagmetric.study.workflow.methods import PROTOCOLS, extractor
 from tagmetric.study.workflow.plan import Plan
 from tagmetric.study.workflow.reports import FIGURES, OWN_TABLES, Reports, shows_images
@@ -107,10 +108,23 @@ def method_threads(wildcards):
     return MAX_THREADS if plan.method(wildcards.method).threaded else 1
 
 
-def model_memory(wildcards, input):
-    # The bank is mapped piece by piece, so only the features count in full.
-    features = sum(os.path.getsize(path) for path in input.features) / 2**20
-    return int(2500 + 3.5 * features)
+def memory_of(method=None):
+    """As for this method, or else for the job's own. The bank is mapped piece by piece, and does not count."""
+
+    def megabytes(wildcards, input):
+        name = method or wildcards.method
+        measures = os.path.getsize(input.measures) >> 20 if input.get("measures") else 0
+        return method_megabytes(plan.method(name).id, plan.feature_files(wildcards.dataset, name)) + measures
+
+    return megabytes
+
+
+def default_distances_memory(wildcards):
+    """With the test images' mean distances, which are held twice while they are joined."""
+    expected = config["collections"][wildcards.dataset].get("expect", {})
+    images = plan.image_count(wildcards.dataset)
+    means = 8 * images * expected.get("test", images // 5) >> 20
+    return method_megabytes("crm", plan.family_files(wildcards.dataset, STANDARD)) + means
 
 
 def finished_run(wildcards):

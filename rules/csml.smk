@@ -15,7 +15,7 @@ rule learn_metric:
         method=methods_where(lambda method: method.facts.first_stage == "metric"),
     threads: 1
     resources:
-        mem_mb=model_memory,
+        mem_mb=memory_of(),
     params:
         settings=first_stage_settings,
     script:
@@ -38,7 +38,7 @@ rule propagate_words:
         method=methods_where(lambda method: method.id in PROPAGATING and method.protocols == PROTOCOLS),
     threads: method_threads
     resources:
-        mem_mb=model_memory,
+        mem_mb=memory_of(),
     params:
         settings=scoring_settings,
     script:

@@ -15,7 +15,7 @@ rule compute_default_distances:
         "results/{dataset}{seed}/benchmarks/compute_default_distances.tsv"
     threads: 1
     resources:
-        mem_mb=model_memory,
+        mem_mb=default_distances_memory,
     params:
         settings=lambda w: {"features": plan.family_files(w.dataset, STANDARD)},
     script:
@@ -36,7 +36,7 @@ rule find_neighbours:
         "results/{dataset}{seed}/benchmarks/find_neighbours.tsv"
     threads: 1
     resources:
-        mem_mb=model_memory,
+        mem_mb=lambda w: method_megabytes("tagprop", plan.family_files(w.dataset, STANDARD)),
     params:
         settings=lambda w: {"features": plan.family_files(w.dataset, STANDARD), "tagprop": config.get("tagprop", {})},
     script:
@@ -60,7 +60,7 @@ rule fit_model:
         method=methods_where(lambda method: method.id not in PROPAGATING + RELEVANCE and method.protocols == PROTOCOLS),
     threads: method_threads
     resources:
-        mem_mb=model_memory,
+        mem_mb=memory_of(),
     params:
         settings=scoring_settings,
     script:

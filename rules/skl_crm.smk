@@ -38,7 +38,7 @@ rule align_kernels:
         method=methods_where(lambda method: method.facts.first_stage == "alignment"),
     threads: method_threads
     resources:
-        mem_mb=model_memory,
+        mem_mb=memory_of(),
     params:
         settings=first_stage_settings,
     script:
@@ -61,7 +61,7 @@ rule score_relevance:
         method=methods_where(lambda method: method.id in RELEVANCE and method.protocols == PROTOCOLS),
     threads: 1
     resources:
-        mem_mb=model_memory,
+        mem_mb=memory_of(),
     params:
         settings=scoring_settings,
     script:

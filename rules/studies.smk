@@ -52,7 +52,7 @@ rule bar_own_group:
         "results/{dataset}/benchmarks/bar_own_group.tsv"
     threads: 1
     resources:
-        mem_mb=model_memory,
+        mem_mb=memory_of("crm15"),
     params:
         settings=lambda w: {"planned": reports.run(w.dataset), "features": plan.feature_files(w.dataset, "crm15")},
     script:

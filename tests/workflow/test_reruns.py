@@ -97,7 +97,7 @@ def test_a_change_to_propagation_does_not_relearn_the_metric(toy):
 
 def test_a_changed_feature_setting_reruns_that_family_only(toy):
     jobs = toy.pending(overlay={"features": {"hue": {"words": 30}}})
-    assert {job for job in jobs if job.startswith(("extract", "fit_codebooks", "find", "embed"))} == {
+    assert {job for job in jobs if job.startswith(("extract", "fit_codebooks", "find_keypoints", "embed"))} == {
         "fit_codebooks.hue",
         "extract_features.hue",
     }
