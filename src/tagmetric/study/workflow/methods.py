@@ -29,7 +29,7 @@ class Method:
         self.role: str = entry.get("role", "yours")
         self.protocols = PROTOCOLS[:1] if entry.get("words_only", self.facts.words_only) else PROTOCOLS
         self._has_default_kernels = self.id == "skl_crm" and entry.get("settings", {}).get("kernels") == "default"
-        self.uses_bank: bool = entry.get("uses_bank", self.facts.distances == "bank" and not self._has_default_kernels)
+        self.uses_bank: bool = entry.get("uses_bank", self.facts.distances == "bank") and not self._has_default_kernels
         self.threaded: bool = entry.get("threaded", self.facts.threaded)
         self.pairs_from = "+".join([entry["pairs_from"], *self.backbones]) if "pairs_from" in entry else None
         self._families: list[str] = entry.get("features", self.facts.families)
