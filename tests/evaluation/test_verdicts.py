@@ -133,3 +133,6 @@ def test_an_edge_is_flagged_unless_it_is_a_true_limit():
     grid = {"beta": [0.1, 0.2, 0.3], "mu": [1, 5, 1000]}
     assert at_edges({"beta": 0.2, "mu": 1000, "grid": grid}) == []
     assert at_edges({"beta": 0.3, "mu": 1, "grid": grid}) == ["beta 0.3 (highest)", "mu 1 (lowest)"]
+    widest = {"beta": 2, "grid": {"beta": [0.1, 2]}}
+    assert at_edges(widest | {"pairs": ["a"]}) == []
+    assert at_edges(widest) == ["beta 2 (highest)"]  # the distances of regions are not scaled

@@ -26,7 +26,7 @@ MUS = (0.001, 1, 5, 20, 1000)  # both ends are as good as limits: no smoothing, 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class RelevanceEstimator(Estimator):
-    betas: Sequence[float] = (0.004, 0.007, 0.011, 0.017, 0.025, 0.038, 0.06, 0.1, 0.16, 0.25)
+    betas: Sequence[float] = (0.004, 0.007, 0.011, 0.017, 0.025, 0.038, 0.06, 0.1, 0.16, 0.25, 0.5, 2)
     mus: Sequence[float] = MUS
 
     _limits: ClassVar[Mapping[str, Limit]] = {"betas": list_of(POSITIVE), "mus": list_of(POSITIVE)}

@@ -19,16 +19,17 @@ _LIMITS = {
     "trust": (0, 1),
     "balance": (0, 1),
 }
+_ON_SCALED_DISTANCES = {"beta": (0, 2)}  # they span 1, so the kernel is then all but linear
 
 
 def at_edges(report: Mapping[str, Any]) -> list[str]:
     """Such as "beta 0.1 (highest)". The report is a file of `models/`."""
-    edges = []
+    edges, limits = [], _LIMITS | (_ON_SCALED_DISTANCES if "pairs" in report else {})
     for name, chosen in chosen_settings(dict(report)).items():
         tried = report.get("grid", {}).get(name) or [setting.get(name) for setting in report.get("tried", [])]
         if len(tried) < 2 or not all(map(_is_number, [chosen, *tried])) or min(tried) == max(tried):
             continue
-        least, most = _LIMITS.get(name, (0, inf))
+        least, most = limits.get(name, (0, inf))
         if chosen == min(tried) and chosen > least:
             edges.append(f"{name} {chosen:g} (lowest)")
         if chosen == max(tried) and chosen < most:

@@ -9,6 +9,7 @@ from tagmetric.study.report.cause_tables import cmrm_table, csml_ablation_table
 from tagmetric.study.report.few_labels import curve_table, lead_table
 from tagmetric.study.report.finding_tables import equal_terms_table, verdict_table
 from tagmetric.study.report.paper_tables import alignment_table, paper_table
+from tagmetric.study.report.promotion_table import promotion_table
 from tagmetric.study.report.table import Table
 from tagmetric.study.report.words import word_table
 
@@ -32,6 +33,7 @@ def own_tables(run: Results, papers: Mapping[str, Any]) -> dict[str, Table]:
         "multi_label": tables.multi_label_table(run),
         "words": word_table(run),
         "gain_sources": tables.gain_table(run),
+        "promotion": promotion_table(run),
         "csml_ablation": csml_ablation_table(run),
         "cmrm_retrieval": cmrm_table(run, papers["published"]),
         "rivals": tables.rival_table(run, papers["published"]),
@@ -49,7 +51,7 @@ def sections(printed: Mapping[str, Table], by_run: Sequence[Mapping[str, Table]]
 
     verdicts, *others = printed.values()
     results = of_all_runs("results", "multi_label", "results_pretrained", "text_lead", "learning_curve")
-    causes = of_all_runs("gain_sources", "csml_ablation", "cmrm_retrieval", "rivals")
+    causes = of_all_runs("gain_sources", "promotion", "csml_ablation", "cmrm_retrieval", "rivals")
     tables = {
         "Verdicts": [verdicts],
         "Words": of_all_runs("words"),

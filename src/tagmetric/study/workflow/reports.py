@@ -17,6 +17,7 @@ OWN_TABLES = [
     "multi_label",
     "words",
     "gain_sources",
+    "promotion",
     "csml_ablation",
     "cmrm_retrieval",
     "rivals",
@@ -72,7 +73,8 @@ class Reports:
 
     def reference_files(self, dataset: str) -> list[str]:
         """Those that are committed. No figure among them shows an image."""
-        tables, figures = ["equal_terms", "results", "multi_label", "gain_sources", "settings"], ["f1_overview"]
+        tables = ["equal_terms", "results", "multi_label", "gain_sources", "promotion", "settings"]
+        figures = ["f1_overview"]
         is_pretrained = [bool(method.backbones) for method in self._plan.methods(dataset)]
         if all(is_pretrained):
             tables, figures = [*_PRETRAINED_TABLES, *(["learning_curve"] if self._plan.curve(dataset) else [])], []
