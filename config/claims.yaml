@@ -34,6 +34,8 @@ claims:
     where: Section 4.1
     benchmarks: *three
     checks: [{beats: [crm15.batch, crm15.single]}]
+    note: &pooled >-
+      Promotion gains less on a larger test set. Folds are promoted one by one and then pooled, which takes the rest of its gain.
   - paper: SKL-CRM
     claim: SKL-CRM beats the CRM on 15 features, when both are promoted
     where: Section 5.3
@@ -94,6 +96,7 @@ claims:
     where: Section 5.3
     benchmarks: [corel5k]
     checks: [{beats: [skl_crm.batch, tagprop_sigma_ml.single]}]
+    note: *pooled
   - paper: SKL-CRM
     claim: SKL-CRM beats TagProp under the same protocol
     where: Section 5.3
@@ -113,6 +116,7 @@ claims:
       - {beats: [skl_crm.batch, jec.single]}
       - {beats: [skl_crm.batch, tagprop_sd.single]}
       - {beats: [skl_crm.batch, tagprop_ml.single]}
+    note: *pooled
   - paper: SKL-CRM
     claim: 2PKNN-ML stays ahead of SKL-CRM
     where: Table 3
