@@ -26,25 +26,42 @@ POINTS, TARGETS, RIDGE = RANDOM.normal(size=(60, 3)), RANDOM.random((60, 4)), 0.
 KERNEL = np.exp(-cdist(POINTS, POINTS, "sqeuclidean") / 4)
 
 
-def refitted(kernel, rows, queries):
+def refitted(landmarks, rows, queries):
+    """Only a landmark among the rows is one."""
+    kernel, used = KERNEL, rows[rows < landmarks]
+    if landmarks < 60:
+        kernel = KERNEL[:, used] @ np.linalg.solve(KERNEL[np.ix_(used, used)] + 1e-3 * np.eye(len(used)), KERNEL[used])
     model = KernelRidge(RIDGE, kernel="precomputed").fit(kernel[np.ix_(rows, rows)], TARGETS[rows])
     return model.predict(kernel[np.ix_(queries, rows)])
 
 
-@pytest.mark.parametrize("landmarks", [60, 25])
+@pytest.mark.parametrize("landmarks", [60, 59, 25])
 def test_the_closed_forms_equal_refits_by_scikit_learn(landmarks):
     part, everyone = KERNEL[:, :landmarks], np.arange(60)
-    kernel = KERNEL if landmarks == 60 else part @ np.linalg.solve(part[:25] + 1e-3 * np.eye(25), part.T)
     regression, (fold, rest) = regress(part.copy(), TARGETS, RIDGE), np.split(RANDOM.permutation(60), [10])
 
     def each_left_out(rows):
-        return np.vstack([refitted(kernel, rows[rows != row], [row]) for row in rows])
+        return np.vstack([refitted(landmarks, rows[rows != row], [row]) for row in rows])
 
-    np.testing.assert_allclose(part @ regression.coefficients, refitted(kernel, everyone, everyone), atol=1e-7)
+    np.testing.assert_allclose(part @ regression.coefficients, refitted(landmarks, everyone, everyone), atol=1e-7)
     np.testing.assert_allclose(regression.leave_one_out(), each_left_out(everyone), atol=1e-7)
     scores, left_out = regression.without(fold, rest)
-    np.testing.assert_allclose(scores, refitted(kernel, rest, fold), atol=1e-7)
+    np.testing.assert_allclose(scores, refitted(landmarks, rest, fold), atol=1e-7)
     np.testing.assert_allclose(left_out, each_left_out(rest), atol=1e-7)
+
+
+@pytest.mark.parametrize("dimension", [2, 200])
+def test_left_out_landmarks_err_as_other_images_do_in_single_precision(dimension):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(1000, dimension))
+    points[1] = points[0]
+    kernel = np.exp(-cdist(points, points[:400], "sqeuclidean") / dimension).astype(np.float32)
+    noise = random.normal(size=(1000, 20)).astype(np.float32)
+    regression = regress(kernel, noise, 0.001)
+    fold_scores, rest_scores = regression.without(np.arange(100), np.arange(100, 1000))
+    for scores in (regression.leave_one_out(), np.vstack([fold_scores, rest_scores])):
+        errors = np.abs(scores - noise)
+        assert np.median(errors[:400]) == pytest.approx(np.median(errors[400:]), rel=0.1)
 
 
 def test_the_gradient_of_the_leave_one_out_error():

@@ -2,6 +2,9 @@
 
 The residuals of a fit are M Y, where M = I - H and H is the hat matrix. Leaving out a set F of images turns
 M into its Schur complement, so no fold and no single image needs a fit of its own.
+
+In a fit of low rank, a landmark that is left out must lose its coefficient too, or its scores are far noisier than a new
+image's. So M has one more row for each landmark, its pin. To leave out a pin is to hold that coefficient at 0.
 """
 
 from collections.abc import Callable
@@ -18,8 +21,9 @@ _JITTER = 1e-3  # keeps the landmarks' kernel matrix invertible in float32, dupl
 class Regression(NamedTuple):
     targets: np.ndarray
     coefficients: np.ndarray  # (landmarks, words): a new image scores its kernel row times these
-    residuals: np.ndarray
+    residuals: np.ndarray  # of the images, and then of any pins
     diagonal: np.ndarray  # of M
+    links: np.ndarray  # M between each landmark and its pin
     rows: Callable[[np.ndarray], np.ndarray]  # of M
 
     def of_columns(self, columns: np.ndarray) -> "Regression":
@@ -27,19 +31,36 @@ class Regression(NamedTuple):
         return self._replace(targets=targets, coefficients=coefficients, residuals=residuals)
 
     def leave_one_out(self) -> np.ndarray:
-        return self.targets - self.residuals / self.diagonal[:, None]
+        is_pinned = np.arange(len(self.targets)) < len(self.links)
+        return self.targets - _errors_alone(self.residuals, self.diagonal, self.links, is_pinned)
 
     def without(self, fold: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From a fit to `rest` alone: the fold's scores, and the rest's leave-one-out scores."""
-        rows = self.rows(fold)
-        within_inverse = np.linalg.inv(rows[:, fold].astype(float)).astype(rows.dtype)
-        across = rows[:, rest].T
-        fold_errors = within_inverse @ self.residuals[fold]
+        gone, kept, is_pinned = self._with_pins(fold), self._with_pins(rest), rest < len(self.links)
+        rows = self.rows(gone)
+        within_inverse = np.linalg.inv(rows[:, gone].astype(float)).astype(rows.dtype)
+        across = rows[:, kept].T
+        fold_errors = within_inverse @ self.residuals[gone]
         # The Schur complement of the fold's block, as far as leaving out one more image needs it.
-        rest_residuals = self.residuals[rest] - across @ fold_errors
-        rest_diagonal = self.diagonal[rest] - ((across @ within_inverse) * across).sum(axis=1)
-        rest_errors = rest_residuals / rest_diagonal[:, None]
-        return self.targets[fold] - fold_errors, self.targets[rest] - rest_errors
+        through_fold = across @ within_inverse
+        residuals = self.residuals[kept] - across @ fold_errors
+        diagonal = self.diagonal[kept] - (through_fold * across).sum(axis=1)
+        links = self.links[rest[is_pinned]] - (through_fold[: len(rest)][is_pinned] * across[len(rest) :]).sum(axis=1)
+        rest_errors = _errors_alone(residuals, diagonal, links, is_pinned)
+        return self.targets[fold] - fold_errors[: len(fold)], self.targets[rest] - rest_errors
+
+    def _with_pins(self, images: np.ndarray) -> np.ndarray:
+        return np.concatenate([images, len(self.targets) + images[images < len(self.links)]])
+
+
+def _errors_alone(residuals: np.ndarray, diagonal: np.ndarray, links: np.ndarray, is_pinned: np.ndarray) -> np.ndarray:
+    """Each image's errors when it is left out, with its pin if it has one."""
+    count = len(is_pinned)
+    shares = links / diagonal[count:]
+    own_residuals, own_diagonal = residuals[:count].copy(), diagonal[:count].copy()
+    own_residuals[is_pinned] -= shares[:, None] * residuals[count:]
+    own_diagonal[is_pinned] -= shares * links
+    return own_residuals / own_diagonal[:, None]
 
 
 def regress(kernel: np.ndarray, targets: np.ndarray, ridge: float) -> Regression:
@@ -56,28 +77,36 @@ def _exact(kernel: np.ndarray, targets: np.ndarray, ridge: float) -> Regression:
     inverse = regularised_inverse(kernel, ridge)
     coefficients = inverse @ targets
     residuals, diagonal = ridge * coefficients, ridge * inverse.diagonal()
-    return Regression(targets, coefficients, residuals, diagonal, lambda rows: ridge * inverse[rows])
+    return Regression(targets, coefficients, residuals, diagonal, diagonal[:0], lambda rows: ridge * inverse[rows])
 
 
 def _low_rank(kernel: np.ndarray, targets: np.ndarray, ridge: float) -> Regression:
-    """M = I - root^T root"""
-    landmarks = kernel.shape[1]
+    """M = I - root^T root. A pin is one more column of the root, and has 0 in the place of I."""
+    count, landmarks = kernel.shape
     identity = np.eye(landmarks, dtype=kernel.dtype)
     first = _cholesky(kernel[:landmarks] + _JITTER * identity)
-    features = linalg.solve_triangular(first, kernel.T, lower=True, overwrite_b=True, check_finite=False)
+    features = _solved(first, kernel.T)
     second = _cholesky(features @ features.T + ridge * identity)
-    root = linalg.solve_triangular(second, features, lower=True, overwrite_b=True, check_finite=False)
-    coefficients = projected = root @ targets
-    for factor in (second, first):
-        coefficients = linalg.solve_triangular(factor, coefficients, lower=True, trans="T")
+    root, pins = _solved(second, features), _solved(second, _solved(first, identity.T))
+    projected = root @ targets
+    coefficients = pins.T @ projected
 
     def rows_of_m(rows: np.ndarray) -> np.ndarray:
-        block = -root[:, rows].T @ root
-        block[np.arange(len(rows)), rows] += 1
+        images = rows[rows < count]  # they come before the pins
+        chosen = np.hstack([root[:, images], pins[:, rows[len(images) :] - count]])
+        block = -np.hstack([chosen.T @ root, chosen.T @ pins])
+        block[np.arange(len(images)), images] += 1
         return block
 
-    residuals, diagonal = targets - root.T @ projected, 1 - np.einsum("ij,ij->j", root, root)
-    return Regression(targets, coefficients, residuals, diagonal, rows_of_m)
+    residuals = np.vstack([targets - root.T @ projected, -coefficients])
+    diagonal = np.concatenate([1 - np.vecdot(root.T, root.T), -np.vecdot(pins.T, pins.T)])
+    links = -np.vecdot(root.T[:landmarks], pins.T)
+    return Regression(targets, coefficients, residuals, diagonal, links, rows_of_m)
+
+
+def _solved(lower: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """lower^-1 columns, computed in their place."""
+    return linalg.solve_triangular(lower, columns, lower=True, overwrite_b=True, check_finite=False)
 
 
 def regularised_inverse(kernel: np.ndarray, ridge: float) -> np.ndarray:
