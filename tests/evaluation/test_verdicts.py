@@ -69,6 +69,11 @@ def test_intervals_are_corrected_for_the_claims_and_then_for_the_data_sets():
     assert (rows["a"]["verdict"], rows["overall"]["verdict"]) == ("reproduced", "inconclusive")
 
 
+def test_the_correction_takes_no_side_between_data_sets():
+    rows = rows_of("II beats I", findings("a", 0.032, 0.01), findings("b", -0.05), findings("c", 0, 0.01))
+    assert [rows[name]["verdict"] for name in ("a", "b", "overall")] == ["reproduced", "not reproduced", "inconclusive"]
+
+
 @pytest.mark.parametrize(
     ("gains", "overall"),
     [((0.05, 0.003), "reproduced"), ((-0.05, 0.003), "not reproduced"), ((0.05, -0.05), "depends on the data")],

@@ -106,11 +106,13 @@ class Judge:
         """One data set is enough to decide, so the intervals are corrected for the number of data sets too."""
         tested = [found for found in self.data_sets if outcomes[found.data_set].verdict != NOT_RUN]
         verdict = over_data_sets([self.outcome(claim, found, len(tested)).verdict for found in tested])
+        uncorrected = over_data_sets([outcome.verdict for outcome in outcomes.values()])
         places = []
         for kind, phrase in ((REPRODUCED, "holds on"), (NOT_REPRODUCED, "fails on"), (INCONCLUSIVE, "undecided on")):
             if names := [name for name, outcome in outcomes.items() if outcome.verdict == kind]:
                 places.append(f"{phrase} {', '.join(names)}")
-        if verdict != over_data_sets([outcome.verdict for outcome in outcomes.values()]):
+        if verdict != uncorrected:
+            verdict = INCONCLUSIVE  # so the correction never takes the side of one data set against another
             places.append(f"not all of that stands after the correction for {len(tested)} data sets")
         sizes = [outcome.size for outcome in outcomes.values() if outcome.size]
         return Outcome(verdict, "; ".join(places) or "no data set here tests it", weakest(sizes) if sizes else None)
