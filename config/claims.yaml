@@ -35,7 +35,7 @@ claims:
     benchmarks: *three
     checks: [{beats: [crm15.batch, crm15.single]}]
     note: &pooled >-
-      Promotion gains less on a larger test set. Folds are promoted one by one and then pooled, which takes the rest of its gain.
+      Promotion gains less on a larger test set, and less again where folds are promoted apart and then pooled.
   - paper: SKL-CRM
     claim: SKL-CRM beats the CRM on 15 features, when both are promoted
     where: Section 5.3

@@ -43,6 +43,7 @@ def effects(data_sets: Sequence[Findings], papers: Mapping[str, Any]) -> Figure:
         axis.axvline(0, color="black", lw=0.8)
         axis.set_yticks(range(len(rows)), [_label(*row) for row in rows], size=8)
         axis.set(title=paper, xlabel="difference in F1, or in MAP where it is named", ylim=(len(rows) - 0.5, -0.5))
+        axis.locator_params(axis="x", nbins=6)
         axis.grid(axis="x", alpha=0.3)
     entries = {line.get_label(): line for axis in axes[0] for line in axis.lines if line.get_label()[0] != "_"}
     labels = sorted(entries, key=lambda label: label not in [found.data_set for found in judge.data_sets])
