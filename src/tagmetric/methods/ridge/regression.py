@@ -3,8 +3,8 @@
 The residuals of a fit are M Y, where M = I - H and H is the hat matrix. Leaving out a set F of images turns
 M into its Schur complement, so no fold and no single image needs a fit of its own.
 
-In a fit of low rank, a landmark that is left out must lose its coefficient too, or its scores are far noisier than a new
-image's. So M has one more row for each landmark, its pin. To leave out a pin is to hold that coefficient at 0.
+In a fit of low rank, a landmark that is left out must lose its coefficient too, or its scores are far noisier than a
+new image's. So M has one more row for each landmark, its pin. To leave out a pin is to hold that coefficient at 0.
 """
 
 from collections.abc import Callable
