@@ -103,6 +103,15 @@ def test_the_embedding_is_that_of_its_axes_written_out():
     np.testing.assert_allclose(embed(features, embedding), embed(features, embedding | {"axes": axes}), atol=1e-5)
 
 
+@pytest.mark.parametrize("dimension", [1, 8, 37])
+def test_an_images_embedding_owes_no_bit_to_the_images_beside_it(dimension):
+    features = {"a": histograms(90, 50), "b": histograms(90, 700, 1)}
+    embedding = fit_embedding({name: counts[:71] for name, counts in features.items()}, dimension, 0.4)
+    together = embed(features, embedding)
+    for rows in (np.array([3]), np.arange(71, 90), np.random.default_rng(0).permutation(90)):
+        np.testing.assert_array_equal(embed(take(features, rows), embedding), together[rows])
+
+
 @pytest.mark.parametrize("rows", [slice(0), slice(7), slice(-2), slice(99), slice(2, 5), slice(None, None, 2)])
 def test_rows_of_a_feature_set_are_those_of_its_matrices(rows):
     counts = histograms(9, 6)

@@ -55,7 +55,9 @@ def embed(histograms: Matrices, embedding: Mapping[str, Any]) -> np.ndarray:
         gram = np.zeros((rows.stop - rows.start, len(embedding["mixes"])), np.float32)
         for name, roots in centred:
             gram += _products_with_roots(roots, embedding["sample"][name])
-        return (gram - gram.mean(axis=1, keepdims=True)) @ embedding["mixes"]  # that centres the sample too
+        gram -= gram.mean(axis=1, keepdims=True)  # that centres the sample too
+        # A product of matrices rounds a row by its place among the others, and the methods' solvers magnify that.
+        return np.array([row @ embedding["mixes"] for row in gram])
 
     return unit_rows(np.concatenate([project(rows) for rows in blocks(image_count(histograms), 512)]))
 
