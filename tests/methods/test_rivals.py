@@ -30,6 +30,13 @@ def test_nearest_is_a_stable_sort(columns, count):
     np.testing.assert_array_equal(nearest(distances, count).rows, np.argsort(distances, kind="stable")[:, :count])
 
 
+def test_many_neighbours_start_with_the_few():
+    distances = np.random.default_rng(0).integers(0, 50, (3, 900)).astype(np.float32)
+    many, few = nearest(distances, 800), nearest(distances, 400)
+    np.testing.assert_array_equal(many.first(400).rows, few.rows, strict=True)
+    np.testing.assert_array_equal(many.distances, np.sort(distances)[:, :800])
+
+
 def test_jec_on_a_worked_case():
     images = [{0, 1}, {1, 2, 3}, {1, 2}, {4}, {0, 5}, {1, 5}, {1, 5}, {1, 5}, {6}]
     labels = sparse.csr_array([[float(word in image) for word in range(7)] for image in images])

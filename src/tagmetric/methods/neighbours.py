@@ -8,6 +8,7 @@ from scipy import sparse
 from tagmetric.lanes import compiled
 
 NEIGHBOUR_COUNTS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500)
+_MOST_INSERTED = 500  # insertion takes the square of the count, so beyond this a whole sort is quicker
 
 
 class Neighbours(NamedTuple):
@@ -28,7 +29,11 @@ class Neighbours(NamedTuple):
 
 def nearest(distances: np.ndarray, count: int) -> Neighbours:
     """Each row's `count` smallest distances. Ties go to the earlier column, which is a hash order of the ids."""
-    rows = _smallest(np.ascontiguousarray(distances, np.float32), min(count, distances.shape[1]))
+    values, count = np.ascontiguousarray(distances, np.float32), min(count, distances.shape[1])
+    if count > _MOST_INSERTED:
+        rows = values.argsort(kind="stable")[:, :count].astype(np.int32)
+    else:
+        rows = _smallest(values, count)
     return Neighbours(rows, np.take_along_axis(distances, rows, axis=1))
 
 
