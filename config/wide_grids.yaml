@@ -1,5 +1,7 @@
-# The headline methods that reach their grids' edges, with far wider grids. Read tables/equal_terms.md and settings.md.
-methods: [tagprop_ml, tagprop_sigma_ml, 2pknn_ml, csml_v, csml_v_15, csml_unlearned, wk_ridge_15]
+# The methods that reach their grids' edges, with far wider grids, and two to compare them with.
+# Read tables/equal_terms.md and settings.md.
+methods:
+  [tagprop_ml, tagprop_sigma_ml, 2pknn_ml, csml_ii, csml_iii, csml_iv, csml_v, csml_v_15, csml_unlearned, csml_i, wk_ridge_15]
 
 tagprop: {neighbours: [5, 20, 50, 200, 500, 1000, 2000]}
 propagation: {neighbours: [1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000, 2000, 5000]}
