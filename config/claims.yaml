@@ -1,6 +1,6 @@
 # The empirical claims of both papers, each with the checks that decide it. docs/results.md has the rules.
 # A run is method.protocol. The metric is f1 unless named. Published figures come from published.yaml.
-# Promotion on top of its sigmoids harms TagProp sigma-ML, so under batch TagProp means the stronger ML.
+# With the default neighbours, promotion harms TagProp sigma-ML on Corel5k, so under batch TagProp means ML.
 
 margin: 0.02 # for no_gain: a gain whose whole interval lies below this counts as none
 
