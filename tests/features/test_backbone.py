@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tagmetric._utils.cache import Cache
 from tagmetric._utils.errors import InputError
 from tagmetric.features import backbone
 from tagmetric.features.backbone_with_regions import BackboneWithRegions
 from tagmetric.features.catalogue import family_settings
+from tagmetric.features.extractor import FeatureExtractor
 from tagmetric.features.family import Picture, family
 from tagmetric.features.matrices import unit_rows
 from tagmetric.features.pooling import POOLINGS, WITH_TEXT
@@ -79,6 +81,47 @@ def test_a_regions_vector_is_the_makers_head_on_its_patches_alone(tmp_path, pict
         squares = [grid[top : top + size, left : left + size].reshape(1, -1, 16) for top in starts for left in starts]
         expected = np.vstack([network.vision_model.head(square).numpy() for square in squares])
     np.testing.assert_allclose(ours["a regions"], 127 * unit_rows(expected), atol=0.501)
+
+
+@needs_pytorch
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "settings"), [*((name, {}) for name in POOLINGS), ("dinov2", {"side": 48}), ("siglip", {"regions": 2})]
+)
+def test_a_gpus_batch_gives_what_single_pictures_give(tmp_path, monkeypatch, picture, name, settings):
+    write_model(tmp_path, name)
+    kind = BackboneWithRegions if "regions" in settings else backbone.Backbone
+    ours = kind(name="a", model=str(tmp_path), **settings)
+    pictures = [Picture(pixels, None) for pixels in (picture, picture[:64], 255 - picture, 255 - picture[:64])]
+    singly = list(ours.describe_all(pictures))
+    monkeypatch.setattr(backbone.Backbone, "is_on_gpu", True)
+    for together, alone in zip(ours.describe_all(pictures), singly, strict=True):
+        for feature, values in alone.items():
+            np.testing.assert_allclose(together[feature], values, atol=1 if "regions" in feature else 1e-3)
+
+
+@pytest.mark.parametrize("is_on_gpu", [False, True])
+def test_photos_keep_their_own_features_among_cached_and_broken_ones(tmp_path, monkeypatch, is_on_gpu):
+    batches = []
+
+    def describe_batch(self, images):
+        batches.append(len(images))
+        return [{self.name: np.asarray(image, float)[0, 0]} for image in images]
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(backbone.Backbone, "is_on_gpu", is_on_gpu)
+    monkeypatch.setattr(backbone.Backbone, "_describe_batch", describe_batch)
+    photos = [tmp_path / f"{shade}.png" for shade in range(70)]
+    for shade, photo in enumerate(photos):
+        Image.new("RGB", (40, 40), (shade, 0, 0)).save(photo)
+    photos[33].write_text("no image")
+    with Cache() as cache:
+        extractor = FeatureExtractor.of(["dinov2_small"], CONFIG).with_cache(cache)
+        extractor.extract_all(photos[:8:2])
+        usable, features, problems = extractor.extract(photos, int)
+    assert features[features.names[0]][:, 0].tolist() == [int(photo.stem) for photo in usable]
+    assert (len(usable), len(problems)) == (69, 1)
+    assert batches == ([4, 28, 31, 6] if is_on_gpu else [1] * 69)
 
 
 @needs_pytorch
@@ -178,15 +221,15 @@ def test_without_pytorch_the_message_names_the_extra(monkeypatch, picture):
 def test_the_study_describes_an_image_once_for_each_backbone(tmp_path, monkeypatch, picture):
     described = []
 
-    def describe(self, picture, learned):
-        described.append(picture)
-        return {"a": picture.pixels[0, :, 0] / self.side}
+    def describe_all(self, pictures):
+        described.extend(pictures)
+        return [{"a": picture.pixels[0, :, 0] / self.side} for picture in pictures]
 
     def features(pixels, side=64, revision="1"):
         known = BackboneCache(tmp_path / "known", backbone.Backbone(name="a", model="b", side=side, revision=revision))
-        np.testing.assert_array_equal(known.describe(Picture(pixels, None))["a"], pixels[0, :, 0] / side)
+        np.testing.assert_array_equal(known.describe_all([Picture(pixels, None)])[0]["a"], pixels[0, :, 0] / side)
         return len(described)
 
-    monkeypatch.setattr(backbone.Backbone, "describe", describe)
+    monkeypatch.setattr(backbone.Backbone, "describe_all", describe_all)
     assert [features(picture), features(picture.copy()), features(255 - picture), features(picture, 32)] == [1, 1, 2, 3]
     assert features(picture, revision="2") == 4

@@ -17,7 +17,7 @@ from tagmetric._utils.arguments import TEXT, or_none, parameter, required, whole
 from tagmetric._utils.errors import InputError
 from tagmetric._utils.files import read_json
 from tagmetric._utils.work import blocks, progress, thread_count
-from tagmetric.features.family import Family, Picture
+from tagmetric.features.family import PICTURES_AT_ONCE, Family, Picture
 from tagmetric.features.pooling import DINO, POOLINGS, WITH_TEXT, as_tensor
 from tagmetric.features.siglip_text import TOKENIZER, SiglipText
 from tagmetric.features.weights import Weights, find_weights
@@ -38,7 +38,7 @@ class Backbone(Family):
 
     DINOv2 takes any size, so with a `side` it sees the whole image, resampled to that longer side. Its feature then
     joins the class token and the mean patch token, as its makers' classifier does. Model files without a `revision`
-    have every family that way. Images go through one at a time, so that none depends on its batch.
+    have every family that way.
     """
 
     name: str = required(TEXT)
@@ -52,17 +52,28 @@ class Backbone(Family):
         return {self.name: None}
 
     def describe(self, picture: Picture, learned: Mapping[str, Any]) -> dict[str, np.ndarray]:
-        network = self._network
+        return next(self.describe_all([picture]))
+
+    def describe_all(self, pictures: Sequence[Picture]) -> Iterator[dict[str, np.ndarray]]:
+        """A GPU takes them together. A CPU gains little from that, so there none depends on its batch."""
+        for part in blocks(len(pictures), PICTURES_AT_ONCE if self.is_on_gpu else 1):
+            yield from self._describe_batch([Image.fromarray(picture.pixels) for picture in pictures[part]])
+
+    @property
+    def is_on_gpu(self) -> bool:
+        return self._network.device.type != "cpu"
+
+    def _describe_batch(self, images: list[Image.Image]) -> list[dict[str, np.ndarray]]:
         import torch
 
         with torch.inference_mode():
             if self._joins_tokens:
-                return {self.name: self._token_features(Image.fromarray(picture.pixels))}
-            pooled = as_array(POOLINGS[self.family](network, self._inputs(picture))).ravel()
-        return {self.name: pooled / np.linalg.norm(pooled)}
+                return [{self.name: vector} for vector in self._token_features(images)]
+            pooled = as_array(POOLINGS[self.family](self._network, self._inputs(images))).reshape(len(images), -1)
+        return [{self.name: vector / np.linalg.norm(vector)} for vector in pooled]
 
-    def _inputs(self, picture: Picture) -> dict[str, Any]:
-        inputs = self._processor(images=Image.fromarray(picture.pixels), return_tensors="pt")
+    def _inputs(self, images: list[Image.Image]) -> dict[str, Any]:
+        inputs = self._processor(images=images, return_tensors="pt")
         return dict(inputs.to(self._network.device, self._network.dtype))
 
     def text_vectors(self, texts: Sequence[str]) -> np.ndarray:
@@ -119,20 +130,30 @@ class Backbone(Family):
     def _joins_tokens(self) -> bool:
         return self.joins_tokens_of_any_family or (self.side is not None and self.family in DINO)
 
-    def _token_features(self, image: Image.Image) -> np.ndarray:
+    def _token_features(self, images: list[Image.Image]) -> list[np.ndarray]:
+        """Images keep their shapes, so only those of one shape go through together."""
         import torch
 
-        assert self.side is not None
-        network, (mean, deviation) = self._network, self._normalisation
-        patch = getattr(network.config, "patch_size", 32)
-        width, height = (max(round(n * self.side / max(image.size) / patch), 1) * patch for n in image.size)
-        pixels = np.asarray(image.resize((width, height), Image.Resampling.BICUBIC))
-        batch = torch.from_numpy(((pixels / 255 - mean) / deviation).astype(np.float32)).permute(2, 0, 1)[None]
+        network, pixels = self._network, list(map(self._whole_image, images))
+        features: dict[int, np.ndarray] = {}
         # ViT must be told to stretch its position codes, which DINOv2 does by itself.
         options = {"interpolate_pos_encoding": True} if self.family in ("vit", "deit") else {}
-        output = network(pixel_values=batch.to(network.device, network.dtype), **options)
-        states = as_array(output.last_hidden_state[0])
-        first_patch = 1 + getattr(network.config, "num_register_tokens", 0)
+        for shape in {image.shape for image in pixels}:
+            alike = [number for number, image in enumerate(pixels) if image.shape == shape]
+            batch = torch.from_numpy(np.stack([pixels[number] for number in alike])).permute(0, 3, 1, 2)
+            output = network(pixel_values=batch.to(network.device, network.dtype), **options)
+            features |= dict(zip(alike, map(self._joined, as_array(output.last_hidden_state)), strict=True))
+        return [features[number] for number in range(len(images))]
+
+    def _whole_image(self, image: Image.Image) -> np.ndarray:
+        assert self.side is not None
+        patch, (mean, deviation) = getattr(self._network.config, "patch_size", 32), self._normalisation
+        width, height = (max(round(n * self.side / max(image.size) / patch), 1) * patch for n in image.size)
+        pixels = np.asarray(image.resize((width, height), Image.Resampling.BICUBIC))
+        return ((pixels / 255 - mean) / deviation).astype(np.float32)
+
+    def _joined(self, states: np.ndarray) -> np.ndarray:
+        first_patch = 1 + getattr(self._network.config, "num_register_tokens", 0)
         parts = [states[0], states[first_patch:].mean(axis=0)] if states.ndim == 2 else [states.mean(axis=(1, 2))]
         return np.concatenate([part / np.linalg.norm(part) for part in parts]) / np.sqrt(len(parts))
 
@@ -147,7 +168,7 @@ class Backbone(Family):
         torch.set_num_threads(thread_count())
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        device = "cuda" if torch.cuda.is_available() else "cpu"
+        device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
         # On a CPU with bfloat16 arithmetic that is faster, and features keep a cosine of 0.999.
         has_bfloat16 = device == "cpu" and binding.get_host_cpu_features().get("avx512bf16")
         is_small = sum(file.stat().st_size for file in folder.glob("*.safetensors")) < _SMALL_BYTES

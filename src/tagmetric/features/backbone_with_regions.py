@@ -1,17 +1,15 @@
 """SigLIP's vectors for small regions of an image, which show objects that the whole image's vector misses."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from tagmetric._utils.arguments import COUNT, required
 from tagmetric._utils.errors import InputError
 from tagmetric.features.backbone import Backbone, as_array
 from tagmetric.features.catalogue import regions_of
-from tagmetric.features.family import Picture
 from tagmetric.features.matrices import unit_rows
 
 _STEPS = 127  # of a byte. It loses no accuracy, and 50,000 photos then fit the cache
@@ -31,16 +29,18 @@ class BackboneWithRegions(Backbone):
     def widths(self) -> dict[str, None]:
         return {self.name: None, regions_of(self.name): None}
 
-    def describe(self, picture: Picture, learned: Mapping[str, Any]) -> dict[str, np.ndarray]:
-        vision = self._network.vision_model
+    def _describe_batch(self, images: list[Image.Image]) -> list[dict[str, np.ndarray]]:
         import torch
 
+        vision = self._network.vision_model
         with torch.inference_mode():
-            output = vision(pixel_values=self._inputs(picture)["pixel_values"])
-            tokens = output.last_hidden_state[0]
-            regions = as_array(vision.head(tokens[_patches_by_region(round(len(tokens) ** 0.5), self.regions)]))
-        rounded = np.round(_STEPS * unit_rows(regions)).astype(np.int8)
-        return {self.name: unit_rows(as_array(output.pooler_output))[0], regions_of(self.name): rounded}
+            output = vision(pixel_values=self._inputs(images)["pixel_values"])
+            tokens = output.last_hidden_state
+            by_region = tokens[:, _patches_by_region(round(tokens.shape[1] ** 0.5), self.regions)]
+            regions = unit_rows(as_array(vision.head(by_region.flatten(0, 1))))
+        rounded = np.split(np.round(_STEPS * regions).astype(np.int8), len(images))
+        wholes = unit_rows(as_array(output.pooler_output))
+        return [{self.name: whole, regions_of(self.name): parts} for whole, parts in zip(wholes, rounded, strict=True)]
 
     def _family_in(self, folder: Path) -> str:
         if (family := super()._family_in(folder)) != "siglip":

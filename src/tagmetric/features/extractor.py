@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Self, TypeAlias
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tagmetric._utils.arguments import instantiate
-from tagmetric._utils.cache import Cache, digest
+from tagmetric._utils.cache import Cache, Key, digest
 from tagmetric._utils.errors import InputError
 from tagmetric._utils.work import blocks, limit_threads, progress, return_freed_memory, thread_count
 from tagmetric.data.image_digest import image_digest
@@ -18,14 +19,12 @@ from tagmetric.data.images import DECODER_VERSION, ImageError, ImageLike, pixels
 from tagmetric.features import catalogue
 from tagmetric.features.catalogue import EMBEDDING, KINDS, extracted_from, family_settings, feature_names
 from tagmetric.features.embedding import Embedding, embed, fit_embedding
-from tagmetric.features.family import NO_POINTS, Family, Picture, as_matrices, compact, family
+from tagmetric.features.family import NO_POINTS, PICTURES_AT_ONCE, Family, Picture, as_matrices, compact, family
 from tagmetric.features.harris import Harris
 from tagmetric.features.matrices import FeatureSet, Matrices, Matrix, stack
 
-_AT_ONCE = 32  # images between two steps of the progress bar
 _PART = 1024  # images whose features are held before the embedding reduces them
 _EMBEDDED = extracted_from("embedding")
-_Row: TypeAlias = dict[str, Any] | str  # an image's compact features, or why it cannot be read
 
 
 class FamilyExtractor(NamedTuple):
@@ -73,6 +72,15 @@ class Extracted(NamedTuple):
     problems: list[str]  # why the others could not
 
 
+@dataclass
+class _Row:
+    """One image on its way through the families."""
+
+    features: dict[str, Any] = field(default_factory=dict)
+    waiting: dict[str, tuple[Key, Picture]] = field(default_factory=dict)  # by the backbone that it waits for
+    problem: str | None = None  # why it cannot be read
+
+
 @dataclass(frozen=True)
 class FeatureExtractor:
     families: dict[str, FamilyExtractor]  # by the name of the family
@@ -94,7 +102,7 @@ class FeatureExtractor:
         """Learn from `training`, which is in random order, and describe `images`, which start as `training` does."""
         pinned, families, embedding = self.pin_revision(), {}, self.embedding_settings
         # A backbone that cannot be loaded fails here, before any long work.
-        pinned._add_features(pinned._names(backbones=True), {}, training[0])
+        pinned._run_backbones([pinned._start(pinned._names(backbones=True), training[0])])
         for name, extractor in pinned.families.items():
             learned = self._remember(extractor.settings, training, partial(extractor.learn, training))
             families[name] = extractor._replace(learned=learned)
@@ -176,36 +184,55 @@ class FeatureExtractor:
     def _extract(
         self, images: Sequence[ImageLike], advance: Callable[[int], Any]
     ) -> tuple[dict[str, Matrix], list[str | None]]:
-        """Images share the threads, except in a backbone, which has threads of its own."""
-        backbones, others = (partial(self._add_features, self._names(backbones=is_one)) for is_one in (True, False))
+        """Images share the threads, except in a backbone, which has threads of its own or a GPU."""
+        start = partial(self._start, list(self.families))
+        parts = [images[part] for part in blocks(len(images), PICTURES_AT_ONCE)]
         rows: list[_Row] = []
+        decoded_ahead = None
         limit_threads()
         with ThreadPoolExecutor(thread_count()) as pool, threadpool_limits(1, "blas"):
-            for part in blocks(len(images), _AT_ONCE):
-                started = list(pool.map(partial(others, {}), images[part]))
-                rows += map(backbones, started, images[part])
+            for part, following in pairwise([*parts, []]):
+                started = list(decoded_ahead or pool.map(start, part))
+                waits_for_gpu = any(self._backbone(name).is_on_gpu for row in started for name in row.waiting)
+                decoded_ahead = pool.map(start, following) if waits_for_gpu else None
+                self._run_backbones(started)
+                rows += started
                 advance(len(started))
-        problems = [row if isinstance(row, str) else None for row in rows]
-        return as_matrices([row for row in rows if not isinstance(row, str)]), problems
+        return as_matrices([row.features for row in rows if not row.problem]), [row.problem for row in rows]
 
-    def _add_features(self, names: list[str], row: _Row, image: ImageLike) -> _Row:
-        if isinstance(row, str):
-            return row
-        seen: dict[Any, np.ndarray] = {}
+    def _start(self, names: list[str], image: ImageLike) -> _Row:
+        """All that one image can do alone: the hand-crafted features, and a backbone's if the cache has them."""
+        row, seen = _Row(), dict[Any, np.ndarray]()
         try:
             for name in names:
-                describe = partial(self.families[name].describe, image, seen)
-                row = row | self._remember(self._identities[name], [image], describe)
+                extractor, identity = self.families[name], self._identities[name]
+                if extractor.kind not in catalogue.BACKBONE_KINDS:
+                    row.features |= self._remember(identity, [image], partial(extractor.describe, image, seen))
+                    continue
+                key = self._key(identity, [image])
+                if known := self.cache and self.cache.get(key):
+                    row.features |= known
+                else:
+                    row.waiting[name] = key, extractor.picture(image, seen)
         except ImageError as error:
-            return str(error)
+            return _Row(problem=str(error))
         return row
 
+    def _run_backbones(self, rows: list[_Row]) -> None:
+        for name in dict.fromkeys(name for row in rows for name in row.waiting):
+            waiting = [row for row in rows if name in row.waiting]
+            keys, pictures = zip(*(row.waiting.pop(name) for row in waiting), strict=True)
+            for row, key, features in zip(waiting, keys, self._backbone(name).describe_all(pictures), strict=True):
+                row.features |= features
+                if self.cache:
+                    self.cache.put(key, features)
+
     def _remember(self, settings: Any, images: Sequence[Any], compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-        if self.cache is None:
-            return compute()
+        return self.cache.remember(self._key(settings, images), compute) if self.cache else compute()
+
+    def _key(self, settings: Any, images: Sequence[Any]) -> Key:
         # Sorted, because names decide the order, and renamed photos should keep their codebooks.
-        digests = sorted(image_digest(self.cache, image) for image in images)
-        return self.cache.remember([settings, digests], compute)
+        return [settings, sorted(image_digest(self.cache, image) for image in images)] if self.cache else []
 
     @cached_property
     def _identities(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """A family is a set of features that share their settings and their work on an image."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, ClassVar
@@ -15,6 +15,7 @@ from tagmetric.features.catalogue import FAMILY_CLASSES
 from tagmetric.features.matrices import Matrix
 
 NO_POINTS = np.empty((0, 3), np.float32)
+PICTURES_AT_ONCE = 32  # a GPU's batch, and a step of the progress bar
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Family(ABC):
     @abstractmethod
     def describe(self, picture: Picture, learned: Mapping[str, Any]) -> dict[str, np.ndarray]:
         """Each feature of one picture: a vector of integers is a histogram."""
+
+    def describe_all(self, pictures: Sequence[Picture]) -> Iterator[dict[str, np.ndarray]]:
+        """Several pictures, for a family that learns nothing."""
+        return (self.describe(picture, {}) for picture in pictures)
 
     def describe_each(self, picture: Picture, fits: Sequence[Mapping[str, Any]]) -> list[dict[str, np.ndarray]]:
         """`describe` under several fits, such as those of a collection's folds."""

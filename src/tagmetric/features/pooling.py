@@ -20,8 +20,8 @@ def _class_token_unmasked(network: Any, inputs: dict[str, Any]) -> Any:
     import torch
 
     network.config.mask_ratio = 0.0
-    in_order = torch.arange(network.embeddings.patch_embeddings.num_patches, device=network.device)[None]
-    return _class_token(network, inputs | {"noise": in_order})
+    in_order = torch.arange(network.embeddings.patch_embeddings.num_patches, device=network.device)
+    return _class_token(network, inputs | {"noise": in_order.expand(len(inputs["pixel_values"]), -1)})
 
 
 def _projection(network: Any, inputs: dict[str, Any]) -> Any:

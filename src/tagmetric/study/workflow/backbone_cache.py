@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -19,18 +20,25 @@ class BackboneCache:
         self._backbone, self._folder = backbone, root / _identity(backbone)
         self.saved_cpu_seconds = 0.0
 
-    def describe(self, picture: Picture) -> dict[str, np.ndarray]:
+    def describe_all(self, pictures: Sequence[Picture]) -> list[dict[str, np.ndarray]]:
+        paths = list(map(self._path, pictures))
+        new = {path: picture for path, picture in zip(paths, pictures, strict=True) if not path.exists()}
+        if new:
+            start = time.process_time()
+            described = list(self._backbone.describe_all(list(new.values())))
+            cpu_seconds = (time.process_time() - start) / len(new)
+            for path, features in zip(new, described, strict=True):
+                with atomic(path, among_runs=True) as partial:
+                    save_arrays(partial, {"features": features, "cpu_seconds": cpu_seconds})
+        stored = list(map(load_arrays, paths))
+        self.saved_cpu_seconds += sum(
+            one["cpu_seconds"] for path, one in zip(paths, stored, strict=True) if path not in new
+        )
+        return [one["features"] for one in stored]
+
+    def _path(self, picture: Picture) -> Path:
         digest = hashlib.sha256(str(picture.pixels.shape).encode() + picture.pixels.tobytes()).hexdigest()
-        path = self._folder / f"{digest}.npz"
-        if path.exists():
-            stored = load_arrays(path)
-            self.saved_cpu_seconds += stored["cpu_seconds"]
-            return stored["features"]
-        start = time.process_time()
-        features = self._backbone.describe(picture, {})
-        with atomic(path, among_runs=True) as partial:
-            save_arrays(partial, {"features": features, "cpu_seconds": time.process_time() - start})
-        return features
+        return self._folder / f"{digest}.npz"
 
 
 def _identity(backbone: Family) -> str:
