@@ -79,12 +79,14 @@ def test_a_word_works_only_if_it_is_given_and_was_told_from_some_noes():
     assert [quality.verdict for quality in qualities] == ["works", "ranks only", "too few to tell"]
 
 
-def test_our_own_tables_do_not_pass_for_labels_unnoticed(album, command):
+def test_our_own_tables_do_not_pass_for_labels(album, command):
     train = "train", album / "photos", "--labels", "table.csv", "--method", "jec", "--model", "m"
     Path("table.csv").write_text("image,word,present,pixels\ncoast/0.jpeg,sky,1,px0")
     assert "Give it as --corrections" in command(*train, status=1)
     Path("table.csv").write_text("image,rank,word,confidence\ncoast/0.jpeg,1,sky,0.4")
-    assert "each guess in it becomes a label" in command(*train, status=1)  # and has too few photos
+    assert "each guess in it would be learned" in command(*train, status=1)
+    Path("table.json").write_text(pd.concat([pd.read_csv("table.csv")] * 2).to_json(orient="records"))
+    assert "each guess in it would be learned" in command(*train, "--labels", "table.json", status=1)
 
 
 def write_marks(*rows):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -94,6 +95,29 @@ def test_a_word_that_the_photo_has_is_not_added(tmp_path):
     assert add_keywords({path: ["cat", "animals", "Straße", "New York", " "]}, "photos") == ({}, {})
     assert contents(tmp_path) == before
     assert add_keywords({path: ["dog", "Dog"]}, "photos").keywords == {path: ["dog"]}
+
+
+@both_targets
+def test_a_written_word_that_someone_deleted_does_not_come_back(tmp_path, target):
+    path = photo(tmp_path / "a.jpg")
+    add_keywords({path: ["cat", "dog"]}, target)
+    fields = ("TagsList", "HierarchicalSubject", "Subject", "IPTC:Keywords")
+    tag(path if target == "photos" else f"{path}.xmp", *(f"-{field}-=cat" for field in fields))
+    assert add_keywords({path: ["cat", "dog", "fox"]}, target).keywords == {path: ["fox"]}
+
+
+def test_a_deleted_sidecar_is_written_anew(tmp_path):
+    path = photo(tmp_path / "a.jpg")
+    add_keywords({path: ["cat"]}, "sidecars")
+    Path(f"{path}.xmp").unlink()
+    assert add_keywords({path: ["cat"]}, "sidecars").keywords == {path: ["cat"]}
+
+
+def test_two_writes_at_once_can_both_be_undone(tmp_path):
+    paths = [photo(tmp_path / name) for name in ("a.jpg", "b.jpg")]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda path: add_keywords({path: ["cat"]}, "sidecars"), paths))
+    assert undo_keywords([tmp_path]).keywords | undo_keywords([tmp_path]).keywords == {path: ["cat"] for path in paths}
 
 
 @both_targets

@@ -47,12 +47,16 @@ def digest(tree: Mapping[str, Any]) -> str:
     return hashlib.sha256(_to_bytes(tree)).hexdigest()
 
 
+def cache_folder() -> Path:
+    home_cache = os.path.expanduser("~/.cache")  # noqa: PTH111 (pathlib raises for a user without a home)
+    return Path(os.environ.get("XDG_CACHE_HOME") or home_cache, "tagmetric")
+
+
 class Cache:
     """When it is full, it evicts the least recently used entries, but none that this run has used."""
 
     def __init__(self) -> None:
-        home_cache = os.path.expanduser("~/.cache")  # noqa: PTH111 (pathlib raises for a user without a home)
-        self._path = Path(os.environ.get("XDG_CACHE_HOME") or home_cache, "tagmetric", "cache.sqlite")
+        self._path = cache_folder() / "cache.sqlite"
         self._most_bytes, self._start = _megabytes() * 10**6, time.time()
         self._lock, self._used = threading.Lock(), list[bytes]()
         self._database: sqlite3.Connection | None = None

@@ -19,7 +19,6 @@ from tagmetric.data.labels.keywords import normalise_word
 from tagmetric.data.labels.text_table import UnknownEncodingError, read_table
 from tagmetric.data.paths import PhotoFolder
 from tagmetric.data.photos import format_count, report_skipped
-from tagmetric.tagger.annotating import Tag
 
 log = logging.getLogger(__name__)
 
@@ -45,24 +44,6 @@ class _Mark(NamedTuple):
 def fingerprint(digest: str) -> str:
     """The table's `pixels`, which tell one IMG_0001.jpg from another. Its letters keep a spreadsheet from rounding."""
     return f"px{digest[:12]}"
-
-
-def check_labels(path: Path) -> None:
-    """Two of our own tables read well as labels, and then teach what nobody meant."""
-    if not path.is_file():
-        return
-    with path.open(encoding="utf-8-sig", errors="replace") as stream:
-        headings = tuple(re.findall(r"\w+", stream.readline(100)))
-    if headings == (*_COLUMNS, "pixels"):
-        raise InputError(
-            f"{path}: as labels, it would say no to every word that is not marked. Give it as --corrections"
-        )
-    if headings == Tag._fields:
-        log.warning(
-            "%s is annotate's output, so each guess in it becomes a label. To learn only what you have checked, "
-            "mark the words in an .html output, and give its table as --corrections",
-            path,
-        )
 
 
 def read_corrections(

@@ -36,7 +36,6 @@ from tagmetric.methods.text.zero_shot import ZeroShot
 from tagmetric.tagger.corrections import (
     Correction,
     as_labels,
-    check_labels,
     corrected,
     new_words,
     photos_of,
@@ -117,7 +116,6 @@ def _check_outputs(model: Path, report: Path | None) -> None:
 def _read_collection(folder: Path, labels: PathLike | None, options: Mapping[str, Any]) -> Collection:
     """Without `labels`, from the photos' keywords."""
     if labels is not None:
-        check_labels(Path(labels))
         return read_unsplit(folder, str(labels), **options)
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder")

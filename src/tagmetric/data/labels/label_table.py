@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tagmetric._utils.cache import Cache
+from tagmetric._utils.errors import InputError
 from tagmetric.data.labels.cells import is_minus_one, is_missing, parse_bool
 from tagmetric.data.labels.column import Column, format_names
 from tagmetric.data.labels.exiftool_csv import LEVEL_SEPARATORS, tag_name
@@ -76,6 +77,7 @@ def read_label_table(path: Path, photos: PhotoFolder | None, options: TableOptio
 
 
 def parse_labels(table: PhotoTable, options: TableOptions) -> LabelTable:
+    _refuse_our_own_outputs(table)
     roles = find_roles(table, options.words_column)
     check_letters(table, roles.lists, roles.binary, is_encoding_given=bool(options.encoding))
     notes = _describe(table, roles)
@@ -104,6 +106,21 @@ def parse_labels(table: PhotoTable, options: TableOptions) -> LabelTable:
     entries = _entries(table, roles, unify_case(words), uncertain, keywords)
     empty_rows = "unlabelled" if table.is_from_exiftool and roles.lists else None
     return LabelTable(entries, notes, columns=columns, empty_rows=empty_rows)
+
+
+def _refuse_our_own_outputs(table: PhotoTable) -> None:
+    """They read well as labels, and then teach what nobody meant."""
+    headings = {column.heading for column in table.columns}
+    if headings >= {"word", "present", "pixels"}:
+        raise InputError(
+            f"{table.path}: as labels, it would say no to every word that is not marked. Give it as --corrections"
+        )
+    if headings >= {"rank", "word", "confidence"}:
+        raise InputError(
+            f"{table.path}: this is annotate's output, and as labels each guess in it would be learned. "
+            "Mark the words in an .html output, and give its table as --corrections. "
+            "If you have checked every row, delete the column rank"
+        )
 
 
 def table_of_keywords(keywords: Mapping[str, Sequence[Keyword]]) -> LabelTable:

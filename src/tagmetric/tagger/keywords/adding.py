@@ -17,7 +17,7 @@ from tagmetric.data.labels.keywords import Keyword
 from tagmetric.tagger.keywords import fields
 from tagmetric.tagger.keywords.exiftool import CHARSET, Metadata, batches, check_installed, edit, read_metadata
 from tagmetric.tagger.keywords.fields import IPTC, item, key, keywords_in, leaves
-from tagmetric.tagger.keywords.journal import Edit, Journals, Write
+from tagmetric.tagger.keywords.journal import Edit, Journals, Write, one_at_a_time
 from tagmetric.tagger.keywords.reading import Photo, read_photos
 from tagmetric.tagger.keywords.sidecars import Sidecars
 from tagmetric.tagger.keywords.undoing import TIME_STEP, Changes, obstacle, revert_writes
@@ -38,6 +38,7 @@ class _Plan:
     template: Path | None
 
 
+@one_at_a_time()
 def add_keywords(
     words: Mapping[Path, Sequence[str]], target: Literal["sidecars", "photos"], dry_run: bool = False
 ) -> Changes:
@@ -74,6 +75,9 @@ def _plan(
     unfinished = {key(word) for entry in history[-1:] if not entry.is_applied for word in entry.words}
     keywords = [keyword for keyword in fields.all_keywords(photo.fields) if key(keyword[-1]) not in unfinished]
     known, new = {key(level) for keyword in keywords for level in keyword} | {""}, []
+    # A word that we wrote to a file, and that it no longer has, was deleted on purpose.
+    standing = [entry for entry in history if entry.is_applied and entry.edits.keys() & photo.files.keys()]
+    known.update(key(word) for entry in standing for word in entry.words)
     for word in words:
         if key(word) not in known:
             known.add(key(word))

@@ -1,14 +1,21 @@
 """What each write added to a folder's photos. It is stored before the write, in a hidden file in that folder."""
 
 import json
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
+from tagmetric._utils.cache import cache_folder
 from tagmetric._utils.errors import InputError, one_line
 from tagmetric._utils.files import open_without_waiting, write_text
 from tagmetric.tagger.keywords.fields import Fields
+
+log = logging.getLogger(__name__)
 
 JOURNAL = ".tagmetric-keywords.json"
 _FORMAT = 1
@@ -57,6 +64,22 @@ class Journals:
                 write_text(folder / JOURNAL, json.dumps({"format_version": _FORMAT, "photos": kept}, default=vars))
             else:
                 (folder / JOURNAL).unlink(missing_ok=True)
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """Two runs on one folder would each save its journal without the other's writes, so the later one waits."""
+    lock = FileLock(cache_folder() / "keywords.lock")
+    with suppress(OSError):  # a read-only cache stops no command
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            log.warning("waiting for another write or undo to finish")
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _load(path: Path) -> dict[str, list[Write]]:

@@ -11,7 +11,7 @@ from tagmetric.data.folders import is_hidden
 from tagmetric.data.images import is_photo
 from tagmetric.tagger.keywords.exiftool import CHARSET, Metadata, batches, check_installed, edit, remove_leftover
 from tagmetric.tagger.keywords.fields import IPTC, LISTS, key
-from tagmetric.tagger.keywords.journal import JOURNAL, Edit, Journals, Write
+from tagmetric.tagger.keywords.journal import JOURNAL, Edit, Journals, Write, one_at_a_time
 from tagmetric.tagger.keywords.reading import Photo, read_photos
 from tagmetric.tagger.keywords.sidecars import Sidecars
 
@@ -23,6 +23,7 @@ class Changes(NamedTuple):
     failures: dict[Path, str]
 
 
+@one_at_a_time()
 def undo_keywords(paths: Sequence[Path], dry_run: bool = False) -> Changes:
     """Remove what the last write added to these photos, and to those at any depth of these folders."""
     check_installed()
