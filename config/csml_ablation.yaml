@@ -82,7 +82,8 @@ models:
     settings: {rankings: short, loss: precision, rhos: [0], queries: 4500, cs: [100, 1000, 3000, 10000, 30000, 100000]}
     role: ablation
     label: "CSML III: anchor, short rankings, precision at 10"
-  # These reduce the histograms themselves, so that the whitening alone differs within a pair.
+  # These reduce the histograms themselves, so that the whitening alone differs within a pair. It is just above 0 in
+  # the plain ones, which are then centred and scaled to unit length as the others are.
   csml_trace_whole_auc_whitened:
     class: csml_printed
     features: [colour_sift]
@@ -92,7 +93,7 @@ models:
   csml_trace_whole_auc_plain:
     class: csml_printed
     features: [colour_sift]
-    settings: {rhos: [0], n_components: 512, whitening: 0}
+    settings: {rhos: [0], n_components: 512, whitening: 1.0e-9}
     role: ablation
     label: "CSML III, as printed, not whitened"
   csml_anchor_short_auc_whitened:
@@ -104,7 +105,7 @@ models:
   csml_anchor_short_auc_plain:
     class: csml
     features: [colour_sift]
-    settings: {rhos: [0], n_components: 512, whitening: 0}
+    settings: {rhos: [0], n_components: 512, whitening: 1.0e-9}
     role: ablation
     label: "CSML III, repaired, not whitened"
   csml_unlearned_whitened:
@@ -116,6 +117,6 @@ models:
   csml_unlearned_plain:
     class: csml
     features: [colour_sift]
-    settings: {cs: [0], rhos: [0], n_components: 512, whitening: 0}
+    settings: {cs: [0], rhos: [0], n_components: 512, whitening: 1.0e-9}
     role: ablation
     label: "CSML, unlearned, not whitened"
