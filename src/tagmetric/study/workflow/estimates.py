@@ -27,6 +27,7 @@ _BYTES_AN_IMAGE = {
     "extract_features hue": 2_000,
     "extract_features rectangles": 3_000,
     "embed_features": 2_000,
+    "learn_metric csml_v_15": 45_000,  # its axes, at Corel5k's size
 }
 _REASONS_SHOWN = 3
 
