@@ -39,7 +39,7 @@ test-lowest:
 	.venv/lowest/bin/pytest $(PARALLEL) -m 'not workflow'
 
 bench: .venv/.bench
-	$(BIN)/snakemake crm15 csml_iii csml_iii_printed skl_crm --cores $(CORES) --configfile config/corel5k.yaml
+	$(BIN)/snakemake crm15 --cores $(CORES) --configfile config/corel5k.yaml
 	$(BIN)/python benchmarks/compare.py
 
 docs: .venv/.base

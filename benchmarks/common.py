@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,17 +40,6 @@ class Corel5k:
     @cached_property
     def split(self) -> Split:
         return Split.load("results/corel5k/work/split.npz")
-
-    @property
-    def folder(self) -> Path:
-        """Of the images."""
-        assert self.collection.paths is not None
-        return Path(self.collection.paths[0]).resolve().parents[1]
-
-    @property
-    def source(self) -> str:
-        """For `--config`, so that another run reads the same images."""
-        return f"collections={{corel5k: {{path: '{self.folder}'}}}}"
 
     @property
     def labels(self) -> np.ndarray:

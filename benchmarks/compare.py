@@ -1,4 +1,4 @@
-"""Time each hot loop beside its peer on one thread, and one command on one core and on two.
+"""Time each hot loop beside its peer on one thread.
 
 It reads the Corel5k run in the working folder.
 """
@@ -19,7 +19,7 @@ from tagmetric._utils.work import keep_freed_memory
 
 from common import Corel5k, timed
 
-PARTS = ["distances", "sift", "words", "greedy", "printed", "cores"]
+PARTS = ["distances", "sift", "words", "greedy"]
 COLUMNS = ["work", "peer", "ratio", "target", "ours", "theirs", "unit", "share_of_matrix_rate", "same_work"]
 
 

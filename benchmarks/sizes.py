@@ -6,15 +6,17 @@ dense as real ones, no image has a twin, and nothing needs extracting. It says n
 
 import argparse
 import json
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from versions import CURRENT
 
 from tagmetric._utils.files import save_arrays, write_text
+from tagmetric.config.folder import FOLDER
 from tagmetric.config.loading import merge_configs
 from tagmetric.data.collection import Collection, train_then_test
 from tagmetric.features.catalogue import STANDARD, feature_names
@@ -62,8 +64,9 @@ def measure(folder: Path, count: int, options: argparse.Namespace) -> pd.DataFra
     if not (folder / "results").exists():
         write_stand_in(folder, Plan(merge_configs(CONFIG, overlay)), *expected.values())
     settings = [f"{key}={json.dumps(value)}" for key, value in overlay.items()]
-    arguments = "--cores", options.cores, "--allowed-rules", *RULES, "--config", *settings
-    CURRENT.snakemake(folder, "corel5k", "results/corel5k/metrics.csv", *arguments)
+    command = [sys.executable, "-m", "snakemake", "results/corel5k/metrics.csv", "--cores", str(options.cores)]
+    files = ["--snakefile", str(FOLDER / "Snakefile"), "--configfile", str(FOLDER / "config/corel5k.yaml")]
+    subprocess.run([*command, *files, "--allowed-rules", *RULES, "--config", *settings], cwd=folder, check=True)
 
     rows = []
     for path in sorted(folder.glob("results/corel5k/logs/*.json")):
