@@ -41,3 +41,32 @@ def test_the_committed_tables_follow_from_the_committed_findings(tmp_path):
     writer["write_reference"](tmp_path, writer["PAPERS"])
     tables = list(tmp_path.rglob("*.csv"))
     assert tables and all(path.read_text() == (ROOT / path.relative_to(tmp_path)).read_text() for path in tables)
+
+
+def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
+    writer = runpy.run_path(ROOT / "docs/write_results.py")
+    results = writer["Committed"](ROOT, writer["PAPERS"])
+    split, folds = results.data_sets["corel5k"], results.data_sets["corel5k_rotated"]
+    for order in ("rescaling first", "rescaling last"):
+        (row,) = results.rows("tables/gain_sources", "corel5k_rotated", order=order, change="rescale over the test set")
+        assert float(row["share_value"]) > 0.5
+    assert results.word("kernels_beat_defaults") == "undecided"
+    assert [results.word("learning_helps", form=form) for form in ("printed", "repaired")] == ["reversed", "confirmed"]
+    assert results.verdicts.tally("replication", "CSML", "printed")["confirmed"] == 1
+    assert results.word("v_beats_iv", form="printed") == "confirmed"
+    for method, metric, is_above in [
+        ("crm15.single", "f1", True),
+        ("skl_crm.batch", "precision", True),
+        ("csml_v.single", "recall", True),
+        ("csml_v.single", "map_all", True),
+        ("csml_v.single", "precision", False),
+    ]:
+        assert (split.mean(method, metric) > float(results.published(method.split(".")[0], metric))) == is_above
+    assert folds.mean("csml_iii_printed.single") == pytest.approx(folds.mean("csml_v_printed.single"), abs=0.01)
+
+    ablation = results.rows("tables/csml_ablation")
+    failing = [row for row in ablation if float(row["over_unlearned_high"]) < 0]
+    assert [(row["regulariser"], row["rankings"]) for row in failing] == [("trace", "whole")] * 2
+    assert all(int(row["rank"]) > 370 and row["loss"] != "precision" for row in failing)
+    unlearned, printed, repaired = results.rows("tables/csml_whitening")
+    assert all(float(printed[form]) < float(unlearned[form]) < float(repaired[form]) for form in ("plain", "whitened"))

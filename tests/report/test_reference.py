@@ -1,5 +1,6 @@
 """What is made from committed findings, and how a run is checked against them. The findings are invented."""
 
+import re
 import runpy
 import shutil
 
@@ -53,7 +54,9 @@ def test_the_tables_are_over_all_committed_runs(root):
 def test_the_article_takes_its_numbers_from_the_findings_and_keeps_text_as_text(root, tmp_path):
     results = Committed(root, PAPERS)
     source = " ".join(fill(TEMPLATE, results, authors=["A"], version="0").split())
-    assert "its F1 is 0.420, where 0.42 is published" in source and "II over I is confirmed, +0.030" in source
+    assert "its F1 is 0.420, where 0.42 is published" in source and re.search(
+        r"II over I is \+0.030 \S+ \S+ \(confirmed\)", source
+    )
     write_article(tmp_path / "article.pdf", results)
     assert 4 <= (tmp_path / "article.pdf").read_bytes().count(b"/Type/Page/") <= 7
 

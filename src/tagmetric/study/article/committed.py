@@ -22,7 +22,7 @@ _SINGLE_RULES = ("best_five", "rare_words_first")
 
 class Committed:
     def __init__(self, root: Path, papers: Mapping[str, Any]) -> None:
-        self._root, self._published = root, papers["published"]
+        self.root, self._published = root, papers["published"]
         self.data_sets = load_reference(root)
         self.verdicts = Verdicts([found for name, found in self.data_sets.items() if name in IN_VERDICTS], papers)
 
@@ -37,15 +37,32 @@ class Committed:
             return NOT_RUN
         return interval_text(self.data_sets[dataset].effect({of: 1, over: -1}, metric).interval())
 
+    def percent_gain(self, dataset: str, of: str, over: str) -> str:
+        return f"{self.data_sets[dataset].mean(of) / self.data_sets[dataset].mean(over) - 1:.0%}"
+
+    def lead(self, dataset: str, rule: str) -> str:
+        """WK-Ridge's, over the best of the other methods on equal terms."""
+        ours = f"wk_ridge_15.{rule}"
+        rivals = [name for name in on_equal_terms(self.data_sets[dataset], rule) if name != ours]
+        return self.gain(dataset, ours, rivals[0]) if rivals else NOT_RUN
+
+    def not_run(self) -> str:
+        titles = TITLES | {RERUN: "the second run of the ten folds"}
+        return "; ".join(titles[name] for name in [*IN_VERDICTS, RERUN] if name not in self.data_sets)
+
     def published(self, method: str, metric: str = "f1") -> str:
         """On Corel5k."""
         return f"{published_value(self._published, 'corel5k', method, metric):.2f}"
 
+    def word(self, claim_id: str, dataset: str = "corel5k_rotated", form: str = "") -> str:
+        verdict = self._verdict(self._claim(claim_id, form), dataset)
+        return verdict.word if verdict else NOT_RUN
+
     def verdict(self, claim_id: str, dataset: str = "corel5k_rotated", form: str = "") -> str:
-        """With its effect, as in "confirmed, +0.030 [+0.010, +0.050]"."""
+        """After its effect, as in "+0.030 [+0.010, +0.050] (confirmed)"."""
         if not (verdict := self._verdict(self._claim(claim_id, form), dataset)) or not verdict.interval:
             return NOT_RUN
-        return f"{verdict.word}, {interval_text(verdict.interval)}"
+        return f"{interval_text(verdict.interval)} ({verdict.word})"
 
     def tally(self, question: str, paper: str, form: str | None = None) -> str:
         counts = self.verdicts.tally(question, paper, form)
@@ -59,7 +76,7 @@ class Committed:
 
     def rows(self, file: str, dataset: str = "corel5k", **wanted: str) -> list[dict[str, str]]:
         """Of a CSV file under the data set's folder, as in `rows("tables/own_group", method="crm15")`."""
-        text = (self._root / reference_folder(dataset) / f"{file}.csv").read_text(encoding="utf-8")
+        text = (self.root / reference_folder(dataset) / f"{file}.csv").read_text(encoding="utf-8")
         return [row for row in csv.DictReader(text.splitlines()) if wanted.items() <= row.items()]
 
     def cell(self, file: str, column: str, dataset: str = "corel5k", **wanted: str) -> str:

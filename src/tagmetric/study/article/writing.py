@@ -34,7 +34,7 @@ def write_article(path: PathLike, results: Committed) -> None:
     ]
     source = fill(TEMPLATE, results, authors=authors, version=citation["version"])
     with atomic(path) as partial:
-        partial.write_bytes(typst.compile(source.encode(), ignore_system_fonts=True))
+        partial.write_bytes(typst.compile(source.encode(), root=str(results.root), ignore_system_fonts=True))
 
 
 def _typst_value(value: Any) -> str:

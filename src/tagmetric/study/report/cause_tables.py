@@ -4,8 +4,7 @@ from itertools import product
 from typing import Any
 
 from tagmetric.metrics.evaluator import Evaluator
-from tagmetric.metrics.intervals import interval_text
-from tagmetric.output.table import Table, interval_cells, interval_columns
+from tagmetric.output.table import Table, gain_cells, interval_cells, interval_columns
 from tagmetric.study.analysis.grid_edges import at_edges
 from tagmetric.study.analysis.published import published_value
 from tagmetric.study.analysis.results import Results
@@ -32,7 +31,8 @@ def csml_ablation_table(run: Results) -> Table:
             "from_the_anchor": f"csml_trace_{rankings}_{loss}",
             "from_short_lists": f"csml_{regulariser}_whole_{loss}",
         }
-        row |= {column: _gain(run, method, other) for column, other in baselines.items() if other != method}
+        for column, other in baselines.items():
+            row |= _gain(column, run, method, other)
         rows.append(row | {"at_edge": ", ".join(at_edges(chosen))})
     gains = ["over_unlearned", "from_the_anchor", "from_short_lists"]
     columns = [*_DEPARTURES, "c", "rank", "validation_f1", "f1", *gains, "at_edge"]
@@ -41,7 +41,8 @@ def csml_ablation_table(run: Results) -> Table:
         "printed, with any loss. Each gain in F1 is paired, and over the row that differs in that one thing. "
     )
     rows = rows or [{"regulariser": _NOT_RUN}]
-    return Table(f"CSML's departures on {run.name}, one at a time", columns, rows, note + run.findings.intervals_note)
+    title = f"CSML's departures on {run.name}, one at a time"
+    return Table(title, columns, rows, note + run.findings.intervals_note, interval_columns(*gains))
 
 
 def whitening_table(run: Results) -> Table:
@@ -49,18 +50,19 @@ def whitening_table(run: Results) -> Table:
     for metric, stem in _WHITENED.items():
         whitened, plain = f"csml_{stem}_whitened", f"csml_{stem}_plain"
         if run.ran(whitened) and run.ran(plain):
-            row = {"metric": metric, "from_whitening": _gain(run, whitened, plain)}
+            row = {"metric": metric} | _gain("from_whitening", run, whitened, plain)
             row |= {name: run.metrics(f"csml_{stem}_{name}", "single")["f1"] for name in ("plain", "whitened")}
-            gain = _gain(run, plain, "csml_unlearned_plain") if stem != "unlearned" else None
-            rows.append(row | {"plain_over_unlearned": gain})
+            rows.append(row | _gain("plain_over_unlearned", run, plain, "csml_unlearned_plain"))
     columns = ["metric", "plain", "whitened", "from_whitening", "plain_over_unlearned"]
     note = f"F1 under protocol single. {run.findings.intervals_note}"
-    return Table(f"CSML with and without whitening on {run.name}", columns, rows or [{"metric": _NOT_RUN}], note)
+    title = f"CSML with and without whitening on {run.name}"
+    return Table(title, columns, rows or [{"metric": _NOT_RUN}], note, interval_columns(*columns[3:]))
 
 
-def _gain(run: Results, method: str, other: str) -> str | None:
-    weights = {f"{method}.single": 1, f"{other}.single": -1}
-    return interval_text(run.findings.effect(weights).interval()) if run.ran(other) else None
+def _gain(column: str, run: Results, method: str, other: str) -> dict[str, Any]:
+    if other == method or not run.ran(other):
+        return {}
+    return gain_cells(column, run.findings.effect({f"{method}.single": 1, f"{other}.single": -1}).interval())
 
 
 def cmrm_table(run: Results) -> Table:
