@@ -27,7 +27,6 @@ class Comparison(NamedTuple):
     theirs: float
     same_work: str  # the evidence that both sides did it
     operations: float | None = None  # our floating-point operations, with a multiply-add as two
-    unit: str = "s"
 
 
 class Corel5k:

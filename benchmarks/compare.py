@@ -20,7 +20,7 @@ from tagmetric._utils.work import keep_freed_memory
 from common import Corel5k, timed
 
 PARTS = ["distances", "sift", "words", "greedy"]
-COLUMNS = ["work", "peer", "ratio", "target", "ours", "theirs", "unit", "share_of_matrix_rate", "same_work"]
+COLUMNS = ["work", "peer", "ratio", "target", "ours", "theirs", "share_of_matrix_rate", "same_work"]
 
 
 def main() -> None:

@@ -12,7 +12,8 @@ from helpers import CONFIG
 PAPERS = Reports(Plan(CONFIG)).papers
 JUDGE = Judge(PAPERS)
 COMPARISONS = [one for claim in JUDGE.claims for one in claim.published + claim.gain + claim.no_loss]
-NAMES, METRICS = sorted({name for one in COMPARISONS for name in one.weights}), {one.metric for one in COMPARISONS}
+NAMES = sorted({name for one in COMPARISONS for name in one.weights})
+METRICS = {one.metric for one in COMPARISONS} | {"image_f1", "map_truncated"}
 ADAPTIVE, DEFAULT = ["Hsv gg:0.7", "Rgb gg:0.1"], ["Hsv gg:1", "Rgb gg:1"]
 UNREMARKABLE = {"validation_f1": 0.3, "at_edge": []}
 WOBBLE = np.array([1, -1] * 5)

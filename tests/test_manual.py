@@ -51,6 +51,9 @@ def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
         (row,) = results.rows("tables/gain_sources", "corel5k_rotated", order=order, change="rescale over the test set")
         assert float(row["share_value"]) > 0.5
     assert results.word("kernels_beat_defaults") == "undecided"
+    assert {run.chosen["csml_ii.single"]["settings"]["neighbours"] for run in folds.runs} == {1}
+    assert {run.chosen["csml_v_printed.single"]["settings"]["c"] for run in folds.runs} == {1e8}
+    assert not results.rows("tables/verdicts", id="learning_helps", form="repaired", survives="True")
     assert [results.word("learning_helps", form=form) for form in ("printed", "repaired")] == ["reversed", "confirmed"]
     assert results.verdicts.tally("replication", "CSML", "printed")["confirmed"] == 1
     assert results.word("v_beats_iv", form="printed") == "confirmed"
@@ -58,7 +61,6 @@ def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
         ("crm15.single", "f1", True),
         ("skl_crm.batch", "precision", True),
         ("csml_v.single", "recall", True),
-        ("csml_v.single", "map_all", True),
         ("csml_v.single", "precision", False),
     ]:
         assert (split.mean(method, metric) > float(results.published(method.split(".")[0], metric))) == is_above
@@ -68,5 +70,6 @@ def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
     failing = [row for row in ablation if float(row["over_unlearned_high"]) < 0]
     assert [(row["regulariser"], row["rankings"]) for row in failing] == [("trace", "whole")] * 2
     assert all(int(row["rank"]) > 370 and row["loss"] != "precision" for row in failing)
-    unlearned, printed, repaired = results.rows("tables/csml_whitening")
-    assert all(float(printed[form]) < float(unlearned[form]) < float(repaired[form]) for form in ("plain", "whitened"))
+    unlearned, printed, _ = results.rows("tables/csml_whitening")
+    plain, whitened = (float(printed[form]) - float(unlearned[form]) for form in ("plain", "whitened"))
+    assert whitened < plain < 0

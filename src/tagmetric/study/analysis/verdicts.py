@@ -13,7 +13,8 @@ from tagmetric.study.analysis.findings import Findings
 from tagmetric.study.analysis.published import published_value
 from tagmetric.study.analysis.searches import STATEMENTS
 
-PUBLISHED, REPLICATION, GENERALISATION = QUESTIONS = "published", "replication", "generalisation"
+PUBLISHED = "published"
+QUESTIONS = PUBLISHED, "replication", "generalisation"
 CONFIRMED, NO_EFFECT, REVERSED, UNDECIDED, NOT_RUN = "confirmed", "no effect", "reversed", "undecided", "not run"
 REACHED, MISSED, MIXED = "reached", "missed", "mixed"
 WORDS = (REACHED, MISSED, CONFIRMED, NO_EFFECT, REVERSED, MIXED, UNDECIDED, NOT_RUN)

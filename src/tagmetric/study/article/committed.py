@@ -10,7 +10,7 @@ from tagmetric.output.table import Table
 from tagmetric.study.analysis.claims import Claim
 from tagmetric.study.analysis.published import published_value
 from tagmetric.study.analysis.rerun import repeated_verdicts
-from tagmetric.study.analysis.verdicts import NOT_RUN, Verdict
+from tagmetric.study.analysis.verdicts import NOT_RUN, Verdict, of_published
 from tagmetric.study.report.finding_tables import on_equal_terms
 from tagmetric.study.report.paper_tables import published_and_ours
 from tagmetric.study.report.reference import load_reference
@@ -39,6 +39,16 @@ class Committed:
 
     def percent_gain(self, dataset: str, of: str, over: str) -> str:
         return f"{self.data_sets[dataset].mean(of) / self.data_sets[dataset].mean(over) - 1:.0%}"
+
+    def published_percent_gain(self, of: str, over: str) -> str:
+        return f"{float(self.published(of)) / float(self.published(over)) - 1:.0%}"
+
+    def against_published(self, name: str, metric: str, published_metric: str) -> str:
+        """Our figure on Corel5k's split, with the verdict that it would get as another reading of a published one."""
+        effect = self.data_sets["corel5k"].on_these_images({name: 1}, metric)
+        theirs = float(self.published(name.partition(".")[0], published_metric))
+        word = of_published(effect._replace(value=effect.value - theirs).interval(), self.verdicts.judge.margin)
+        return f"{effect.value:.3f} ({word})"
 
     def lead(self, dataset: str, rule: str) -> str:
         """WK-Ridge's, over the best of the other methods on equal terms."""

@@ -71,7 +71,7 @@ class Verdicts:
         return (
             f"Verdicts are by 95% intervals. *: it also survives a correction for the {len(self.judge.claims)} claims. "
             "\N{DAGGER}: in some runs, tuning made the two models the same. "
-            "An empty cell is a question that does not apply."
+            "An empty cell is a question that does not apply to that data."
         )
 
     def summary_table(self) -> Table:
