@@ -33,8 +33,9 @@ def write_article(path: PathLike, results: Committed) -> None:
         author.get("name") or f"{author['given-names']} {author['family-names']}" for author in citation["authors"]
     ]
     source = fill(TEMPLATE, results, authors=authors, version=citation["version"])
+    root: Any = str(results.root)  # where the figure is. Typst's stubs want bytes here, if the source is bytes
     with atomic(path) as partial:
-        partial.write_bytes(typst.compile(source.encode(), root=str(results.root), ignore_system_fonts=True))
+        partial.write_bytes(typst.compile(source.encode(), root=root, ignore_system_fonts=True))
 
 
 def _typst_value(value: Any) -> str:
