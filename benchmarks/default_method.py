@@ -23,12 +23,11 @@ from tagmetric.study.workflow.training import Split
 from common import CONFIG
 
 PLAN = Plan(CONFIG)
-RUNS = ["corel5k", "corel5k_albums/folds/0", "mirflickr_3000"]
+RUNS = ["corel5k", "mirflickr_3000"]
 CANDIDATES = [
     "text_ridge+siglip2_base",
     "logistic+siglip2_base",
     "wk_ridge_alone+siglip2_base",
-    "wk_ridge_15+siglip2_base",
     "wk_ridge_alone+dinov2_base",
 ]
 

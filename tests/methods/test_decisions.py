@@ -136,15 +136,6 @@ def test_confidences_mean_what_they_say_for_rare_and_frequent_words():
         assert truth[:, words][counted].mean() == pytest.approx(confidences[:, words][counted].mean(), abs=0.03)
 
 
-def test_calibration_turns_no_rare_words_ranking_over():
-    random = np.random.default_rng(0)
-    scores, is_rare = random.random((500, 40)), np.arange(40) < 10
-    labels = random.random(scores.shape) < np.where(is_rare, 0.04 * (scores < 0.2), 0.5 * scores**3)
-    calibration = Calibration.learned(HeldOut(scores, labels, labels.sum(axis=0) + 1))
-    low, high = calibration(np.repeat([[0.1], [0.9]], 40, axis=1))
-    assert (high > low).all()
-
-
 def test_expected_gains_keep_each_words_ranking_and_favour_a_rare_words_best_image():
     random = np.random.default_rng(0)
     chances = np.column_stack([random.uniform(0.3, 0.9, 50), np.append(0.2, random.uniform(0, 0.002, 49))])

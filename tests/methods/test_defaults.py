@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse, stats
 from sklearn import config_context
+from sklearn.datasets import make_multilabel_classification
 from sklearn.metrics import average_precision_score, f1_score, precision_score, recall_score
 from sklearn.model_selection import GroupKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
@@ -31,6 +32,7 @@ from tagmetric.decisions.step import HeldOut
 from tagmetric.methods.default_rule import BestThreshold
 from tagmetric.methods.scaling import Ranks, relevance
 from tagmetric.methods.selection import Validation
+from tagmetric.methods.two_pass.large_margin import TwoPassKnnMl
 
 from helpers import topic_vectors
 
@@ -195,3 +197,11 @@ def test_two_pass_keeps_the_scores_of_few_settings():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 12 * labels.size * 8  # all 72 settings' would be 58 such matrices
+
+
+@pytest.mark.parametrize("method", [TwoPassKnn, TwoPassKnnMl])
+def test_2pknn_skips_the_slowest_decays_under_map_alone(method):
+    X, Y = make_multilabel_classification(120, 20, n_classes=6, random_state=0)
+    assert method(decays=[1, 5], scoring="map").fit(X, Y).best_params_["decay"] == 5
+    assert method(decays=[1], scoring="map").fit(X, Y).best_params_["decay"] == 1
+    assert method(decays=[1, 1000], scoring="ranking_loss").fit(X, Y).best_params_["decay"] == 1

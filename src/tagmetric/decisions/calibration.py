@@ -1,6 +1,6 @@
 """From any method's scores to the probability that an image has a word."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -43,21 +43,18 @@ class Calibration(Step):
         curves = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky")
         curves.fit(terms.reshape(9, -1).T, labels[images, words], sample_weight=1 / rates[images, words])
         fitted = cls(scale, rarity, curves.coef_.reshape(3, 3))
-        # A curve that falls would turn a word's ranking over. Most do where the folds are albums with nothing in
-        # common. A very rare word's can, as holding out its images leaves none to learn it from.
-        if (falls := fitted._falls(scores[:_ROWS])).mean() > 0.5:
-            return nearly_flat
-        return replace(fitted, rarity=np.where(falls & (frequencies > 0), np.median(rarity[~falls]), rarity))
+        # Where the folds are albums with nothing in common, the curves fall, and would turn the ranking over.
+        return fitted if _mostly_rise(fitted, scores[:_ROWS]) else nearly_flat
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         curves = self.coefficients @ _word_terms(self.rarity)
         return expit((_score_terms(scores / self.scale) * curves[:, None]).sum(axis=0))
 
-    def _falls(self, scores: np.ndarray) -> np.ndarray:
-        """For each word, whether its probabilities go against its scores."""
-        probabilities = self(scores)
-        covariances = ((scores - scores.mean(axis=0)) * (probabilities - probabilities.mean(axis=0))).sum(axis=0)
-        return (covariances < 0) & (np.ptp(scores, axis=0) > 0)
+
+def _mostly_rise(curves: Calibration, scores: np.ndarray) -> bool:
+    """Whether most words' probabilities correlate with their scores."""
+    probabilities = curves(scores)
+    return bool(np.median(((scores - scores.mean(axis=0)) * probabilities).sum(axis=0)) >= 0)
 
 
 def _sampling_rates(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -10,8 +10,11 @@ from tagmetric.distances.average import ScaledDistances
 from tagmetric.distances.kernels import default_pairs
 from tagmetric.features.matrices import FeatureSet
 from tagmetric.methods.estimator import Estimator, Learned
+from tagmetric.methods.named_metrics import MEAN_AVERAGE_PRECISIONS
 from tagmetric.methods.selection import Validation, grid
 from tagmetric.methods.two_pass.votes import TwoPassModel, votes
+
+_LEAST_DECAY_FOR_MAP = 5
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -59,12 +62,17 @@ class TwoPassKnn(Estimator):
     decays: Sequence[float] = parameter((1, 5, 8, 11, 15, 20, 30, 45, 70), list_of(POSITIVE))
 
     def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
-        pairs, labels = default_pairs(features), validation.sparse_labels
+        pairs, labels, decays = default_pairs(features), validation.sparse_labels, self._usable_decays(validation)
 
         def fold_scores(fold: np.ndarray) -> Iterator[np.ndarray]:
             distances = validation.fold_distances(fold, pairs)
-            return votes(distances, labels[validation.rest(fold)], self.carriers, self.decays)
+            return votes(distances, labels[validation.rest(fold)], self.carriers, decays)
 
-        search = validation.search(grid(carriers=self.carriers, decay=self.decays), fold_scores)
+        search = validation.search(grid(carriers=self.carriers, decay=decays), fold_scores)
         distances = ScaledDistances.to(features, validation.ranges(pairs))
         return Learned.by(search, TwoPassModel(distances, labels, **search.best.setting))
+
+    def _usable_decays(self, validation: Validation) -> Sequence[float]:
+        """A slow decay can have the best mAP, with scores so near the words' frequencies that no calibration fits."""
+        least = _LEAST_DECAY_FOR_MAP if validation.scoring in MEAN_AVERAGE_PRECISIONS else 0
+        return [decay for decay in self.decays if decay >= least] or self.decays

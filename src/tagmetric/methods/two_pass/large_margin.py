@@ -41,7 +41,7 @@ class TwoPassKnnMl(TwoPassKnn):
 
     def _learn(self, features: FeatureSet, validation: Validation) -> Learned:
         labels, folds = validation.sparse_labels, validation.folds[: self.tuning_folds]
-        start = _equal_weights(features, validation)
+        start, decays = _equal_weights(features, validation), self._usable_decays(validation)
         around = validation.remember("neighbourhoods", lambda: self._neighbourhoods(features, start, validation))
 
         def weights(push: float, without: Folds) -> Weights:
@@ -58,8 +58,8 @@ class TwoPassKnnMl(TwoPassKnn):
             return votes(validation.remember(("distances", fold[0], push), distances), labels[rest], *axes)
 
         def search_at(setting: Setting) -> Search:
-            settings = grid(push=[setting["push"]], carriers=self.carriers, decay=self.decays)
-            fold_scores = partial(fold_votes, setting["push"], folds, (self.carriers, self.decays))
+            settings = grid(push=[setting["push"]], carriers=self.carriers, decay=decays)
+            fold_scores = partial(fold_votes, setting["push"], folds, (self.carriers, decays))
             return validation.search(settings, fold_scores, folds)
 
         def best_scores(others: Folds) -> list[np.ndarray]:
