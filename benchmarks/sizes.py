@@ -28,7 +28,7 @@ from common import CONFIG, Corel5k
 
 FAMILIES = [*STANDARD, "colour_words", "embedding", "rectangles"]
 RULES = """split_collection compute_distances compute_default_distances find_neighbours align_kernels score_relevance
-learn_metric propagate_words transfer_words fit_model compute_metrics""".split()  # noqa: SIM905
+learn_metric propagate_words transfer_words fit_model compute_metrics announce_changes""".split()  # noqa: SIM905
 SHORT_SEARCHES = {"skl_crm": {"max_features": 2}, "csml_printed": {"cs": [300]}}
 
 

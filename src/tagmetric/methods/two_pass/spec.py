@@ -3,7 +3,11 @@
 from tagmetric.methods.spec import MethodSpec
 
 _PLAIN = MethodSpec(
-    f"{__package__}.estimator.TwoPassKnn", ("two_pass",), batch_rule=("share_of_maximum",), distances="default"
+    f"{__package__}.estimator.TwoPassKnn",
+    ("two_pass",),
+    batch_rule=("share_of_maximum",),
+    memory=(1000, 6),
+    distances="default",
 )
 METHODS = {
     "two_pass_knn": _PLAIN._replace(measures="means"),
