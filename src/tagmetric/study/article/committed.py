@@ -41,12 +41,12 @@ class Committed:
         return f"{self.data_sets[dataset].mean(of) / self.data_sets[dataset].mean(over) - 1:.0%}"
 
     def published_percent_gain(self, of: str, over: str) -> str:
-        return f"{float(self.published(of)) / float(self.published(over)) - 1:.0%}"
+        return f"{self._published_value(of) / self._published_value(over) - 1:.0%}"
 
     def against_published(self, name: str, metric: str, published_metric: str) -> str:
         """Our figure on Corel5k's split, with the verdict that it would get as another reading of a published one."""
         effect = self.data_sets["corel5k"].on_these_images({name: 1}, metric)
-        theirs = float(self.published(name.partition(".")[0], published_metric))
+        theirs = self._published_value(name.partition(".")[0], published_metric)
         word = of_published(effect._replace(value=effect.value - theirs).interval(), self.verdicts.judge.margin)
         return f"{effect.value:.3f} ({word})"
 
@@ -62,7 +62,7 @@ class Committed:
 
     def published(self, method: str, metric: str = "f1") -> str:
         """On Corel5k."""
-        return f"{published_value(self._published, 'corel5k', method, metric):.2f}"
+        return f"{self._published_value(method, metric):.2f}"
 
     def word(self, claim_id: str, dataset: str = "corel5k_rotated", form: str = "") -> str:
         verdict = self._verdict(self._claim(claim_id, form), dataset)
@@ -122,6 +122,11 @@ class Committed:
         return Table(
             "", ["method", *filter(self.data_sets.__contains__, IN_VERDICTS)], list(rows.values()), renamed=TITLES
         )
+
+    def _published_value(self, method: str, metric: str = "f1") -> float:
+        value = published_value(self._published, "corel5k", method, metric)
+        assert value is not None, f"no {metric} is published for {method}"
+        return value
 
     def _has(self, dataset: str, *names: str) -> bool:
         return dataset in self.data_sets and bool(self.data_sets[dataset].runs_with(names))

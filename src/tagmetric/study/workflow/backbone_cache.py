@@ -22,19 +22,18 @@ class BackboneCache:
 
     def describe_all(self, pictures: Sequence[Picture]) -> list[dict[str, np.ndarray]]:
         paths = list(map(self._path, pictures))
-        new = {path: picture for path, picture in zip(paths, pictures, strict=True) if not path.exists()}
-        if new:
+        entries = {path: load_arrays(path) for path in paths if path.exists()}
+        self.saved_cpu_seconds += sum(entries[path]["cpu_seconds"] for path in paths if path in entries)
+        if new := {path: picture for path, picture in zip(paths, pictures, strict=True) if path not in entries}:
             start = time.process_time()
             described = list(self._backbone.describe_all(list(new.values())))
             cpu_seconds = (time.process_time() - start) / len(new)
             for path, features in zip(new, described, strict=True):
+                entries[path] = {"features": features, "cpu_seconds": cpu_seconds}
                 with atomic(path, among_runs=True) as partial:
-                    save_arrays(partial, {"features": features, "cpu_seconds": cpu_seconds})
-        stored = list(map(load_arrays, paths))
-        self.saved_cpu_seconds += sum(
-            one["cpu_seconds"] for path, one in zip(paths, stored, strict=True) if path not in new
-        )
-        return [one["features"] for one in stored]
+                    save_arrays(partial, entries[path])
+        # Copies, since two pictures may share an entry, and stacking empties each row.
+        return [dict(entries[path]["features"]) for path in paths]
 
     def _path(self, picture: Picture) -> Path:
         digest = hashlib.sha256(str(picture.pixels.shape).encode() + picture.pixels.tobytes()).hexdigest()
