@@ -1,6 +1,7 @@
 import re
 import runpy
 
+import numpy as np
 import pytest
 
 from helpers import ROOT
@@ -50,7 +51,9 @@ def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
     for order in ("rescaling first", "rescaling last"):
         (row,) = results.rows("tables/gain_sources", "corel5k_rotated", order=order, change="rescale over the test set")
         assert float(row["share_value"]) > 0.5
-    assert results.word("kernels_beat_defaults") == "undecided"
+    steps = ["crm15.single", "crm15.batch", "skl_crm_default_kernels.batch", "skl_crm.batch"]
+    for found in (folds, results.data_sets["corel5k_rerun"]):
+        assert np.diff([found.mean(name) for name in steps]).argmin() == 2
     assert {run.chosen["csml_ii.single"]["settings"]["neighbours"] for run in folds.runs} == {1}
     assert {run.chosen["csml_v_printed.single"]["settings"]["c"] for run in folds.runs} == {1e8}
     assert not results.rows("tables/verdicts", id="learning_helps", form="repaired", survives="True")

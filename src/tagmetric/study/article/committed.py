@@ -136,5 +136,5 @@ class Committed:
         return claim
 
     def _verdict(self, claim: Claim, dataset: str) -> Verdict | None:
-        by_column = self.verdicts.of(claim) if self.verdicts.claims else ()
-        return next((verdict for column, verdict in by_column if column.found.name == dataset), None)
+        found = self.data_sets.get(dataset)
+        return self.verdicts.judge.verdict(claim, found.first.questions[0], found) if found else None
