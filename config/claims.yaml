@@ -132,6 +132,7 @@ claims:
       claim: SKL-CRM beats TagProp when neither is promoted
       where: Section 5.3
       source: control
+      main: true
       benchmarks: [corel5k]
       gain: {of: skl_crm.single, over: [tagprop_sigma_ml.single, tagprop_ml.single]}
     - id: competitive_on_larger_sets

@@ -69,10 +69,17 @@ def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
         assert (split.mean(method, metric) > float(results.published(method.split(".")[0], metric))) == is_above
     assert folds.mean("csml_iii_printed.single") == pytest.approx(folds.mean("csml_v_printed.single"), abs=0.01)
 
+    moved = results.rows("tables/rerun", outcome="moved to or from undecided", first="undecided")
+    assert {row["id"]: row["second"] for row in moved} == {
+        "kernels_beat_defaults": "confirmed",
+        "correlation_helps": "no effect",
+        "v_beats_iii": "no effect",
+    }
+
     albums = results.data_sets["corel5k_albums"]
-    assert results.word("skl_crm_beats_crm", albums.name) == "confirmed"
-    assert results.word("v_beats_ii", albums.name, "printed") == "confirmed"
-    assert albums.mean("csml_unlearned.single") > albums.mean("csml_v_printed.single")
+    assert results.word("beats_tagprop_none_promoted", albums.name) == "reversed"
+    assert {results.word("learning_helps", albums.name, form) for form in ("printed", "repaired")} == {"undecided"}
+    assert albums.mean("csml_v.single") > albums.mean("skl_crm.single")
     assert all("[-" in results.lead(albums.name, rule) for rule in ("best_five", "rare_words_first"))
     assert albums.mean("wk_ridge_15.rare_words_first") == pytest.approx(albums.mean("wk_ridge_15.best_five"), abs=0.002)
 
