@@ -76,6 +76,8 @@ def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
         "v_beats_iii": "no effect",
     }
 
+    assert results.word("skl_crm_beats_tagprop", "mirflickr") == "reversed"
+
     albums = results.data_sets["corel5k_albums"]
     assert results.word("beats_tagprop_none_promoted", albums.name) == "reversed"
     assert {results.word("learning_helps", albums.name, form) for form in ("printed", "repaired")} == {"undecided"}
