@@ -69,7 +69,8 @@ def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
         assert (split.mean(method, metric) > float(results.published(method.split(".")[0], metric))) == is_above
     assert folds.mean("csml_iii_printed.single") == pytest.approx(folds.mean("csml_v_printed.single"), abs=0.01)
 
-    moved = results.rows("tables/rerun", outcome="moved to or from undecided", first="undecided")
+    moved = results.rows("tables/rerun", outcome="moved to or from undecided")
+    assert {row["first"] for row in moved} == {"undecided"}
     assert {row["id"]: row["second"] for row in moved} == {
         "kernels_beat_defaults": "confirmed",
         "correlation_helps": "no effect",
