@@ -13,7 +13,7 @@ from tagmetric.study.analysis.results import Results
 from tagmetric.study.analysis.verdicts import CONFIRMED, NO_EFFECT, PUBLISHED, REVERSED
 from tagmetric.study.report.drawing import BLUE, GREEN, GREY, RED, new_figure, save_figure
 from tagmetric.study.report.finding_tables import on_equal_terms
-from tagmetric.study.report.verdict_tables import Verdicts
+from tagmetric.study.report.verdict_tables import TITLES, Verdicts
 
 _COLOURS = {CONFIRMED: GREEN, REVERSED: RED, NO_EFFECT: BLUE}
 _REACH = 0.15  # of the axes. An effect beyond it is an arrow at the edge
@@ -41,7 +41,7 @@ def effects(verdicts: Verdicts) -> Figure:
     if not columns:
         return _not_run_figure("no data set here tests whether an effect exists")
     title = "The main claims: the gain in F1, with its 95% interval" + ", on toy data" * verdicts.is_toy
-    size = 4.2 + 2.1 * len(columns), 1.3 + 0.42 * len(shown)
+    size = max(3.4 + 1.55 * len(columns), 6.3), 1.3 + 0.42 * len(shown)
     figure, (axes,) = new_figure(title, size, columns=len(columns), sharey=True, sharex=True)
     for axis, number in zip(axes, columns, strict=True):
         for place, claim in enumerate(shown):
@@ -85,7 +85,7 @@ def ranking(data_sets: Sequence[Findings]) -> Figure:
             if points:
                 axis.text(-0.25, points[0][1], method, ha="right", va="center", color=colour)
                 axis.text(len(orders) - 0.75, points[-1][1], method, va="center", color=colour)
-        axis.set_xticks(range(len(data_sets)), [found.name for found in data_sets])
+        axis.set_xticks(range(len(data_sets)), [TITLES.get(found.name, found.name) for found in data_sets])
         axis.set(title=description, yticks=[], frame_on=False)
         axis.set(xlim=(-0.25, len(orders) - 0.75), ylim=(len(methods) + 0.6, 0.4))
     return figure
