@@ -4,7 +4,9 @@ import runpy
 import numpy as np
 import pytest
 
-from helpers import ROOT
+from tagmetric.study.article.writing import TEMPLATE, fill
+
+from helpers import CONFIG, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -44,9 +46,22 @@ def test_the_committed_tables_follow_from_the_committed_findings(tmp_path):
     assert tables and all(path.read_text() == (ROOT / path.relative_to(tmp_path)).read_text() for path in tables)
 
 
-def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
+@pytest.fixture(scope="module")
+def results():
     writer = runpy.run_path(ROOT / "docs/write_results.py")
-    results = writer["Committed"](ROOT, writer["PAPERS"])
+    return writer["Committed"](ROOT, writer["PAPERS"])
+
+
+def test_every_seed_and_fold_is_committed_and_the_article_lacks_no_figure(results):
+    assert {name: len(found.runs) for name, found in results.data_sets.items()} == {
+        name: found.first.fold_count or (len(CONFIG["studies"]["seeds"]) if name == "corel5k" else 1)
+        for name, found in results.data_sets.items()
+    }
+    text = fill(TEMPLATE, results, authors=["A"], version="0")
+    assert re.findall(r"not run.{0,30}", text) == ["not run, because we do not have them."]
+
+
+def test_what_the_prose_says_of_corel5k_without_a_number_holds(results):
     split, folds = results.data_sets["corel5k"], results.data_sets["corel5k_rotated"]
     for order in ("rescaling first", "rescaling last"):
         (row,) = results.rows("tables/gain_sources", "corel5k_rotated", order=order, change="rescale over the test set")
@@ -77,15 +92,6 @@ def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
         "v_beats_iii": "no effect",
     }
 
-    assert results.word("skl_crm_beats_tagprop", "mirflickr") == "reversed"
-
-    albums = results.data_sets["corel5k_albums"]
-    assert results.word("beats_tagprop_none_promoted", albums.name) == "reversed"
-    assert {results.word("learning_helps", albums.name, form) for form in ("printed", "repaired")} == {"undecided"}
-    assert albums.mean("csml_v.single") > albums.mean("skl_crm.single")
-    assert all("[-" in results.lead(albums.name, rule) for rule in ("best_five", "rare_words_first"))
-    assert albums.mean("wk_ridge_15.rare_words_first") == pytest.approx(albums.mean("wk_ridge_15.best_five"), abs=0.002)
-
     ablation = results.rows("tables/csml_ablation")
     failing = [row for row in ablation if float(row["over_unlearned_high"]) < 0]
     assert [(row["regulariser"], row["rankings"]) for row in failing] == [("trace", "whole")] * 2
@@ -93,3 +99,27 @@ def test_what_the_prose_says_without_a_number_holds_in_the_committed_results():
     unlearned, printed, _ = results.rows("tables/csml_whitening")
     plain, whitened = (float(printed[form]) - float(unlearned[form]) for form in ("plain", "whitened"))
     assert whitened < plain < 0
+
+
+def test_what_the_prose_says_of_other_data_without_a_number_holds(results):
+    elsewhere = ["corel5k_albums", "mirflickr", "mirflickr_tags"]
+    albums, concepts, _ = (results.data_sets[name] for name in elsewhere)
+    assert {results.word("skl_crm_beats_crm", name) for name in elsewhere} == {"confirmed"}
+    assert "confirmed" not in {
+        results.word("learning_helps", name, form) for name in elsewhere for form in ("printed", "repaired")
+    }
+    mixed = {
+        (row["id"], row["form"]): {row[f"{name}_generalisation"] for name in elsewhere}
+        for row in results.rows("tables/claims", generalisation="mixed")
+    }
+    assert all("undecided" in words for words in mixed.values())
+    opposed = [claim for (claim, _), words in mixed.items() if {"confirmed", "reversed"} <= words]
+    assert opposed == ["skl_crm_beats_older_methods"]
+    leads = [(name, rule) for name in elsewhere for rule in ("best_five", "rare_words_first")]
+    assert [lead for lead in leads if "[+" in results.lead(*lead)] == [("mirflickr", "rare_words_first")]
+
+    assert results.word("beats_tagprop_none_promoted", albums.name) == "reversed"
+    assert albums.mean("csml_v.single") > albums.mean("skl_crm.single")
+    assert albums.mean("wk_ridge_15.rare_words_first") == pytest.approx(albums.mean("wk_ridge_15.best_five"), abs=0.002)
+    assert results.word("skl_crm_beats_tagprop", concepts.name) == "reversed"
+    assert concepts.mean("skl_crm_default_kernels.batch") < concepts.mean("skl_crm_default_kernels.single")

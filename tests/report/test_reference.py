@@ -18,7 +18,8 @@ from tagmetric.study.workflow.runs import committed_findings, reference_folder
 
 from helpers import ROOT
 
-COUNTS = {"corel5k": 5, "corel5k_rotated": 10, "corel5k_rerun": 10, "corel5k_albums": 5, "mirflickr": 1}
+COUNTS = {"corel5k": 5, "corel5k_rotated": 10, "corel5k_rerun": 10, "corel5k_albums": 5}
+COUNTS |= {"mirflickr": 1, "mirflickr_tags": 1}
 HOSTILE = '#panic("x") $ [ \\ *'
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from tagmetric.metrics.intervals import interval_text
 from tagmetric.output.table import Table
-from tagmetric.study.analysis.claims import Claim
 from tagmetric.study.analysis.published import published_value
 from tagmetric.study.analysis.rerun import repeated_verdicts
 from tagmetric.study.analysis.verdicts import NOT_RUN, Verdict, of_published
@@ -27,7 +26,7 @@ class Committed:
         self.verdicts = Verdicts([found for name, found in self.data_sets.items() if name in IN_VERDICTS], papers)
 
     def runs(self, dataset: str) -> int:
-        return len(self.data_sets[dataset].runs) if dataset in self.data_sets else 0
+        return len(self.data_sets[dataset].runs)
 
     def mean(self, dataset: str, name: str, metric: str = "f1") -> str:
         return f"{self.data_sets[dataset].mean(name, metric):.3f}" if self._has(dataset, name) else NOT_RUN
@@ -56,31 +55,23 @@ class Committed:
         rivals = [name for name in on_equal_terms(self.data_sets[dataset], rule) if name != ours]
         return self.gain(dataset, ours, rivals[0]) if rivals else NOT_RUN
 
-    def not_run(self) -> str:
-        titles = TITLES | {RERUN: "the second run of the ten folds"}
-        return "; ".join(titles[name] for name in [*IN_VERDICTS, RERUN] if name not in self.data_sets)
-
     def published(self, method: str, metric: str = "f1") -> str:
         """On Corel5k."""
         return f"{self._published_value(method, metric):.2f}"
 
     def word(self, claim_id: str, dataset: str = "corel5k_rotated", form: str = "") -> str:
-        verdict = self._verdict(self._claim(claim_id, form), dataset)
-        return verdict.word if verdict else NOT_RUN
+        return self._verdict(claim_id, dataset, form).word
 
     def verdict(self, claim_id: str, dataset: str = "corel5k_rotated", form: str = "") -> str:
         """After its effect, as in "+0.030 [+0.010, +0.050] (confirmed)"."""
-        if not (verdict := self._verdict(self._claim(claim_id, form), dataset)) or not verdict.interval:
-            return NOT_RUN
-        return f"{interval_text(verdict.interval)} ({verdict.word})"
+        verdict = self._verdict(claim_id, dataset, form)
+        return f"{interval_text(verdict.interval)} ({verdict.word})" if verdict.interval else NOT_RUN
 
     def tally(self, question: str, paper: str, form: str | None = None) -> str:
         counts = self.verdicts.tally(question, paper, form)
         return ", ".join(f"{count} {word}" for word, count in counts.items()) or NOT_RUN
 
     def rerun(self) -> str:
-        if not {"corel5k_rotated", RERUN} <= self.data_sets.keys():
-            return "It is not run."
         pairs = repeated_verdicts(self.verdicts.judge, self.data_sets["corel5k_rotated"], self.data_sets[RERUN])
         return rerun_table(pairs, "first", "second").note
 
@@ -115,13 +106,11 @@ class Committed:
     def equal_terms_table(self) -> Table:
         """Each cell has the F1 of the best five words, and then that of rare words first."""
         rows: dict[str, dict[str, str]] = {}
-        for dataset in filter(self.data_sets.__contains__, IN_VERDICTS):
+        for dataset in IN_VERDICTS:
             for method in (name.partition(".")[0] for name in on_equal_terms(self.data_sets[dataset], "best_five")):
                 row = rows.setdefault(method, {"method": self.data_sets[dataset].label(method)})
                 row[dataset] = ", ".join(self.mean(dataset, f"{method}.{rule}") for rule in _SINGLE_RULES)
-        return Table(
-            "", ["method", *filter(self.data_sets.__contains__, IN_VERDICTS)], list(rows.values()), renamed=TITLES
-        )
+        return Table("", ["method", *IN_VERDICTS], list(rows.values()), renamed=TITLES)
 
     def _published_value(self, method: str, metric: str = "f1") -> float:
         value = published_value(self._published, "corel5k", method, metric)
@@ -129,12 +118,9 @@ class Committed:
         return value
 
     def _has(self, dataset: str, *names: str) -> bool:
-        return dataset in self.data_sets and bool(self.data_sets[dataset].runs_with(names))
+        return bool(self.data_sets[dataset].runs_with(names))
 
-    def _claim(self, claim_id: str, form: str) -> Claim:
+    def _verdict(self, claim_id: str, dataset: str, form: str) -> Verdict:
         (claim,) = (claim for claim in self.verdicts.judge.claims if (claim.id, claim.form) == (claim_id, form))
-        return claim
-
-    def _verdict(self, claim: Claim, dataset: str) -> Verdict | None:
-        found = self.data_sets.get(dataset)
-        return self.verdicts.judge.verdict(claim, found.first.questions[0], found) if found else None
+        found = self.data_sets[dataset]
+        return self.verdicts.judge.verdict(claim, found.first.questions[0], found)
