@@ -2,9 +2,11 @@ import re
 import runpy
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tagmetric.study.article.writing import TEMPLATE, fill
+from tagmetric.study.workflow.runs import IN_VERDICTS
 
 from helpers import CONFIG, ROOT
 
@@ -105,21 +107,40 @@ def test_what_the_prose_says_of_other_data_without_a_number_holds(results):
     elsewhere = ["corel5k_albums", "mirflickr", "mirflickr_tags"]
     albums, concepts, _ = (results.data_sets[name] for name in elsewhere)
     assert {results.word("skl_crm_beats_crm", name) for name in elsewhere} == {"confirmed"}
-    assert "confirmed" not in {
-        results.word("learning_helps", name, form) for name in elsewhere for form in ("printed", "repaired")
-    }
-    mixed = {
-        (row["id"], row["form"]): {row[f"{name}_generalisation"] for name in elsewhere}
-        for row in results.rows("tables/claims", generalisation="mixed")
-    }
-    assert all("undecided" in words for words in mixed.values())
-    opposed = [claim for (claim, _), words in mixed.items() if {"confirmed", "reversed"} <= words]
-    assert opposed == ["skl_crm_beats_older_methods"]
-    leads = [(name, rule) for name in elsewhere for rule in ("best_five", "rare_words_first")]
-    assert [lead for lead in leads if "[+" in results.lead(*lead)] == [("mirflickr", "rare_words_first")]
+    assert results.word("learning_helps", concepts.name, "printed") == "reversed"
+    claims = pd.read_csv(ROOT / "results/reference/tables/claims.csv", keep_default_na=False).set_index(["id", "form"])
+    words = claims[[f"{name}_generalisation" for name in elsewhere]]
+    assert (words[claims.generalisation == "mixed"] == "undecided").any(axis=1).all()
+    assert not claims[claims.paper == "SKL-CRM"].filter(like="generalisation_survives").any(axis=None)
+    opposite = claims.replication.map({"confirmed": "reversed", "reversed": "confirmed"})
+    assert [list(claims.index[words[column] == opposite]) for column in words] == [
+        [("v_beats_ii", "printed"), ("v_annotates_better", "printed")],
+        [
+            *((f"{name}_tagprop", "") for name in ("two_features_beat", "skl_crm_beats")),
+            ("skl_crm_beats_older_methods", ""),
+            ("v_annotates_better", "printed"),
+        ],
+        [],
+    ]
+    assert (words.loc[["v_annotates_better", "v_retrieves_better"]].iloc[:, :2] == "confirmed").all(axis=None)
+    assert all("[+" in results.gain(name, "csml_unlearned.single", "jec.single") for name in elsewhere[:2])
 
     assert results.word("beats_tagprop_none_promoted", albums.name) == "reversed"
     assert albums.mean("csml_v.single") > albums.mean("skl_crm.single")
     assert albums.mean("wk_ridge_15.rare_words_first") == pytest.approx(albums.mean("wk_ridge_15.best_five"), abs=0.002)
     assert results.word("skl_crm_beats_tagprop", concepts.name) == "reversed"
     assert concepts.mean("skl_crm_default_kernels.batch") < concepts.mean("skl_crm_default_kernels.single")
+
+
+def test_what_the_prose_says_of_equal_terms_without_a_number_holds(results):
+    def established(rule):
+        return [name for name in IN_VERDICTS if "[+" in results.lead(name, rule)]
+
+    def above_tagprops(rule):
+        means = {name: results.data_sets[name].mean for name in IN_VERDICTS}
+        tagprops = f"tagprop_ml.{rule}", f"tagprop_sigma_ml.{rule}"
+        return [sum(mean(f"skl_crm.{rule}") > mean(rival) for rival in tagprops) for mean in means.values()]
+
+    assert established("best_five") == ["corel5k_rotated"]
+    assert not {"corel5k_albums", "mirflickr_tags"} & {*established("rare_words_first"), *established("promoted")}
+    assert not any(above_tagprops("best_five")) and above_tagprops("rare_words_first")[:2] == [2, 2]

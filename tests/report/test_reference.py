@@ -33,6 +33,7 @@ def save(found, folder):
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("committed")
     shutil.copytree(ROOT / "results/reference/tables", root / "results/reference/tables")
+    shutil.copytree(ROOT / "results/reference/mirflickr/tables", root / "results/reference/mirflickr/tables")
     for name, count in COUNTS.items():
         wobble = WOBBLE[:count] * (0.05 if name == "corel5k_rerun" else 0.005)
         found = findings(name, count, csml_ii__single=0.33 + wobble, skl_crm__batch=0.42)

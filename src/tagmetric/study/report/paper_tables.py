@@ -46,8 +46,8 @@ def published_and_ours(published: Mapping[str, Any], data_sets: Mapping[str, Fin
         paper, _, number = spec["title"].partition(":")[0].partition(" paper, Table ")
         for _, rerun_by, *values in spec["rows"].get("corel5k", []):
             for method in methods_of(rerun_by):
-                row = rows.setdefault((paper, method), {"tables": paper})
-                row["tables"] += f"{',' * (row['tables'] != paper)} {number}"
+                row = rows.setdefault((paper, method), {})
+                row["tables"] = f"{row['tables']}, {number}" if row else f"{paper} Table {number}"
                 row |= {
                     f"published_{key}": published_text(value)
                     for key, value in zip(spec["columns"], values, strict=True)
