@@ -143,7 +143,7 @@ studies:
   # The learning curve: these models, with any backbone, from so many labelled images.
   curve: [text_ridge, logistic, wk_ridge_alone, wk_ridge, skl_crm, csml_v]
   labelled: [100, 500, 1500]
-  tolerance: 0.025 # of F1 and MAP, for check_reference
+  tolerance: 0.05 # of one run's F1 and MAP, for check_reference
 
 # A method is a class, with its settings. `class` is an id of tagmetric/methods/*/spec.py, or the full name of any
 # scikit-learn classifier. `features` lists families, and `standard` stands for the 15 features.

@@ -15,15 +15,17 @@ from tagmetric.study.workflow.runs import committed_findings, reference_folder
 
 
 def main(inputs: Files, outputs: Files, dataset: str, tolerance: float, papers: Config) -> None:
+    ours, yours = (
+        Findings.load(files, committed_findings("corel5k")) for files in (committed_findings(dataset), inputs.findings)
+    )
+    if yours.runs and yours.first.fold_count:  # a mean varies less than one run
+        tolerance = round(tolerance / yours.first.fold_count**0.5, 3)
     reference = FOLDER / reference_folder(dataset) / "metrics.csv"
     fresh, committed = (pd.read_csv(path, dtype={"method": str}) for path in (inputs.metrics, reference))
     compared, faults = departures(fresh, committed, tolerance)
     if not compared:
         raise InputError(f"{inputs.metrics} has no method in common with {reference}")
-    runs = [
-        Findings.load(files, committed_findings("corel5k")) for files in (committed_findings(dataset), inputs.findings)
-    ]
-    pairs = repeated_verdicts(Judge(papers), *runs) if all(found.runs for found in runs) else []
+    pairs = repeated_verdicts(Judge(papers), ours, yours) if ours.runs and yours.runs else []
     faults += [
         f"{pair.claim.text}: {pair.second.word} ({evidence(pair.second)}), against {pair.first.word}"
         for pair in pairs

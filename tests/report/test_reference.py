@@ -1,22 +1,24 @@
-"""What is made from committed findings, and how a run is checked against them. The findings are invented."""
+"""What is made from committed findings, and how a run is checked against them. Most findings are invented."""
 
 import re
 import runpy
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from invented import PAPERS, WOBBLE, findings
 
 from tagmetric import InputError
 from tagmetric.study.analysis.metric_files import write_fold_metrics
+from tagmetric.study.analysis.rerun import COMPARED, departures
 from tagmetric.study.article.committed import Committed
 from tagmetric.study.article.writing import TEMPLATE, fill, write_article
-from tagmetric.study.report.reference import write_reference
+from tagmetric.study.report.reference import load_reference, write_reference
 from tagmetric.study.workflow.job import Files
-from tagmetric.study.workflow.runs import committed_findings, reference_folder
+from tagmetric.study.workflow.runs import RERUN, committed_findings, reference_folder
 
-from helpers import ROOT
+from helpers import CONFIG, ROOT
 
 COUNTS = {"corel5k": 5, "corel5k_rotated": 10, "corel5k_rerun": 10, "corel5k_albums": 5}
 COUNTS |= {"mirflickr": 1, "mirflickr_tags": 1}
@@ -65,7 +67,7 @@ def test_the_article_takes_its_numbers_from_the_findings_and_keeps_text_as_text(
 
 @pytest.mark.parametrize(
     ("ours", "tolerance", "fault"),
-    [(0.335, 0.025, None), (0.36, 0.025, "csml_ii single: f1 is 0.360"), (0.28, 0.2, "reversed .*, against confirmed")],
+    [(0.335, 0.05, None), (0.35, 0.05, "csml_ii single: f1 is 0.350"), (0.28, 0.2, "reversed .*, against confirmed")],
 )
 def test_the_check_fails_beyond_its_tolerance_or_on_a_contradicted_verdict(root, tmp_path, ours, tolerance, fault):
     found = findings(csml_ii__single=ours, skl_crm__batch=0.42)
@@ -81,3 +83,14 @@ def test_the_check_fails_beyond_its_tolerance_or_on_a_contradicted_verdict(root,
     else:
         main(*arguments)
         assert "0 contradicted" in (text := (tmp_path / "check.txt").read_text()) and "+0.035" in text
+
+
+def test_the_default_tolerance_allows_for_the_committed_runs_with_other_seeds():
+    reference, tolerance = load_reference(ROOT), CONFIG["studies"]["tolerance"]
+    seeds = reference["corel5k"].runs
+    names = [name for name in seeds[1].figures if name.endswith((".single", ".batch"))]
+    spreads = [np.ptp([run.figures[name][metric] for run in seeds]) for name in names for metric in COMPARED]
+    assert tolerance / 2 < max(spreads) < tolerance
+    first, second = (pd.read_csv(ROOT / reference_folder(name) / "metrics.csv") for name in ("corel5k_rotated", RERUN))
+    compared, faults = departures(second, first, tolerance / 10**0.5)
+    assert compared and not faults
