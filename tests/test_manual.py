@@ -111,7 +111,9 @@ def test_what_the_prose_says_of_other_data_without_a_number_holds(results):
     claims = pd.read_csv(ROOT / "results/reference/tables/claims.csv", keep_default_na=False).set_index(["id", "form"])
     words = claims[[f"{name}_generalisation" for name in elsewhere]]
     assert (words[claims.generalisation == "mixed"] == "undecided").any(axis=1).all()
-    assert not claims[claims.paper == "SKL-CRM"].filter(like="generalisation_survives").any(axis=None)
+    survives = claims[claims.paper == "SKL-CRM"].filter(like="generalisation_survives")
+    assert survives.sum().tolist() == [0, 1, 0] and survives.loc["two_features_give_90_percent"].any(axis=None)
+    assert results.word("two_features_give_90_percent", concepts.name) == "confirmed"
     opposite = claims.replication.map({"confirmed": "reversed", "reversed": "confirmed"})
     assert [list(claims.index[words[column] == opposite]) for column in words] == [
         [("v_beats_ii", "printed"), ("v_annotates_better", "printed")],
