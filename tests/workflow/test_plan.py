@@ -23,6 +23,13 @@ def test_the_full_reproduction_has_a_short_plan_with_terms_time_and_disk(tmp_pat
     assert len(output.splitlines()) < 60 and " ".join(output.split()).count("Terms: ") == 13
 
 
+def test_write_reference_replaces_all_seeds_though_the_config_names_one_run(tmp_path):
+    overlay = {"datasets": ["corel5k"], "studies": {"with_seeds": False, "seeds": [0, 1, 2]}}
+    output = Workflow(tmp_path, overlay).run("write_reference", "-np")
+    (written,) = re.findall(r"^ +output: (results/reference/.*)", output, re.MULTILINE)
+    assert re.findall(r"reference/(\S*)findings\.json", written) == ["", "seeds/1/", "seeds/2/"]
+
+
 def test_a_run_that_the_disk_cannot_hold_is_refused_before_any_work(tmp_path):
     output = Workflow(tmp_path, {"sources": {"toy": {"megabytes": 10**12}}}).run(succeeds=False)
     assert "error: " in output and "this run needs about" in output and "Traceback" not in output
