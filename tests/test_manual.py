@@ -97,10 +97,18 @@ def test_what_the_prose_says_of_corel5k_without_a_number_holds(results):
     ablation = results.rows("tables/csml_ablation")
     failing = [row for row in ablation if float(row["over_unlearned_high"]) < 0]
     assert [(row["regulariser"], row["rankings"]) for row in failing] == [("trace", "whole")] * 2
-    assert all(int(row["rank"]) > 370 and row["loss"] != "precision" for row in failing)
+    assert all(int(row["rank"]) > 370 and row["loss"] != "precision" and float(row["c"]) == 1e8 for row in failing)
+    f1 = {(row["regulariser"], row["rankings"], row["loss"]): float(row["f1"]) for row in ablation}
+    for row in failing:
+        short, anchored = (
+            f1[*form, row["loss"]] - float(row["f1"]) for form in [("trace", "short"), ("anchor", "whole")]
+        )
+        deficit = -float(row["over_unlearned_value"])
+        assert short > deficit - 0.005 and deficit / 2 < anchored < deficit
     unlearned, printed, _ = results.rows("tables/csml_whitening")
     plain, whitened = (float(printed[form]) - float(unlearned[form]) for form in ("plain", "whitened"))
-    assert whitened < plain < 0
+    assert whitened / 2 < plain < 0
+    assert float(unlearned["whitened"]) - float(unlearned["plain"]) > (plain - whitened) / 2
 
 
 def test_what_the_prose_says_of_other_data_without_a_number_holds(results):
