@@ -173,13 +173,18 @@ class Plan:
         seeds = self.config["collections"][dataset].get("validation_seeds", self.config["studies"]["seeds"])
         return [dataset, *filter(self.methods, (str(Run(dataset, seed)) for seed in seeds if seed))]
 
+    def reference_runs(self, dataset: str) -> list[str]:
+        """Those of the full study, whatever the targets. A published figure is judged over several seeds."""
+        is_benchmark = self.config["collections"][dataset].get("benchmark")
+        return self.seeded_runs(dataset) if is_benchmark else self.parts(dataset)
+
     def judged_runs(self, dataset: str) -> list[str]:
-        """Those that its verdicts rest on. A published figure is judged over several seeds."""
-        targets, is_benchmark = set(self._targets()), self.config["collections"][dataset].get("benchmark")
+        """Those that its verdicts rest on, for these targets."""
+        targets = set(self._targets())
+        if "seeds" in targets:
+            return self.seeded_runs(dataset)
         wants_seeds = self.config["studies"]["with_seeds"] or targets & {"evidence", "write_reference"}
-        return (
-            self.seeded_runs(dataset) if "seeds" in targets or (is_benchmark and wants_seeds) else self.parts(dataset)
-        )
+        return self.reference_runs(dataset) if wants_seeds else self.parts(dataset)
 
     def questions(self, dataset: str) -> list[str]:
         """Those that the data set answers."""

@@ -98,9 +98,7 @@ class Reports:
         copied = [] if self._plan.fold_count(dataset) else [f"results/{dataset}/{name}" for name in files]
         if dataset in [*IN_VERDICTS, RERUN]:
             # A rule's outputs are fixed before the targets are known, so these must not depend on them.
-            has_seeds = "published" in self._plan.questions(dataset)
-            runs = self._plan.seeded_runs(dataset) if has_seeds else self._plan.parts(dataset)
-            copied += [f"results/{run}/findings.json" for run in runs]
+            copied += [f"results/{run}/findings.json" for run in self._plan.reference_runs(dataset)]
         names = (path.removeprefix(f"results/{dataset}/").removeprefix("work/") for path in copied)
         return {f"{reference_folder(dataset)}/{name}": path for name, path in zip(names, copied, strict=True)}
 
