@@ -1,5 +1,6 @@
 import re
 import runpy
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -98,11 +99,10 @@ def test_what_the_prose_says_of_corel5k_without_a_number_holds(results):
     failing = [row for row in ablation if float(row["over_unlearned_high"]) < 0]
     assert [(row["regulariser"], row["rankings"]) for row in failing] == [("trace", "whole")] * 2
     assert all(int(row["rank"]) > 370 and row["loss"] != "precision" and float(row["c"]) == 1e8 for row in failing)
-    f1 = {(row["regulariser"], row["rankings"], row["loss"]): float(row["f1"]) for row in ablation}
     for row in failing:
-        short, anchored = (
-            f1[*form, row["loss"]] - float(row["f1"]) for form in [("trace", "short"), ("anchor", "whole")]
-        )
+        cell = partial(results.cell, "tables/csml_ablation", loss=row["loss"])
+        short = float(cell("from_short_lists_value", regulariser="trace", rankings="short"))
+        anchored = float(cell("from_the_anchor_value", regulariser="anchor", rankings="whole"))
         deficit = -float(row["over_unlearned_value"])
         assert short > deficit - 0.005 and deficit / 2 < anchored < deficit
     unlearned, printed, _ = results.rows("tables/csml_whitening")
